@@ -1,0 +1,1 @@
+"""The `thinktui-server` command. Nothing in this package is public Python API."""

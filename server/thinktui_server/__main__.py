@@ -1,0 +1,3 @@
+from thinktui_server.main import main
+
+main()

@@ -1,0 +1,38 @@
+"""Parses what arrives on either transport, more forgivingly than the SDK: bad UTF-8 and lone surrogates are mended."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from thinktui.core.entries import DECODE_ERRORS
+from thinktui.core.text import map_strings, well_formed
+
+_ID = rb'"id"\s*:\s*(-?\d{1,15}|"[\w .:-]{0,100}")'
+_ID_AT_START = re.compile(rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*' + _ID + rb"\s*[,}]")
+_ID_AT_END = re.compile(_ID + rb'\s*(?:,\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*)*\}\s*$')
+
+
+def parse(data: bytes) -> Any:
+    """Raises one of `DECODE_ERRORS` if it is not JSON, or is nested too deeply to parse."""
+    with suppress(*DECODE_ERRORS):
+        return msgspec.json.decode(data)
+    return map_strings(json.loads(data.decode("utf-8-sig", "replace"), strict=False), well_formed)
+
+
+def mended(data: bytes) -> bytes:
+    """The same message in a form that the SDK's parser takes, if there is one."""
+    with suppress(*DECODE_ERRORS):
+        return msgspec.json.encode(parse(data))
+    return data
+
+
+def salvage_id(head: bytes, tail: bytes) -> int | str | None:
+    """The id of a request that cannot be parsed, so that its sender is not left waiting."""
+    found = _ID_AT_START.match(head[:256]) or _ID_AT_END.search(tail[-256:])
+    with suppress(ValueError):
+        request_id: int | str | None = json.loads(found[1]) if found else None
+        return request_id
+    return None

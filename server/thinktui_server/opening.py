@@ -1,0 +1,153 @@
+"""Answers a client's first requests from the catalogue while the SDK loads.
+
+Importing the SDK takes most of a second, and one major client leaves out a server that is not ready in one. Only
+well-formed requests with a fixed answer are served here; the first message of any other kind, every tool call among
+them, goes to the SDK. A test holds these answers equal to the SDK's own.
+"""
+
+import gc
+import json
+import os
+import threading
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from thinktui import __version__
+from thinktui_server import catalogue
+from thinktui_server.settings import Settings
+from thinktui_server.wire import Wire
+
+if TYPE_CHECKING:
+    from thinktui_server.service import Service
+
+HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+STATELESS_VERSION = "2026-07-28"
+_META = "io.modelcontextprotocol/"
+_SERVER_INFO = {"name": catalogue.NAME, "version": __version__}
+_CAPABILITIES = {"prompts": {"listChanged": False}, "tools": {"listChanged": False}}
+# Long enough for a client to send its opening requests without the import competing for the interpreter.
+_LOAD_DELAY_SECONDS = 0.05
+
+
+class Opening:
+    def __init__(self, tools: tuple[str, ...]) -> None:
+        self.client: object = None
+        self.replay: list[bytes] = []
+        """The messages that the SDK must see, to be in the state that the client believes it is in."""
+        self._tools = tools
+        self._stateless: bool | None = None
+
+    def answer(self, line: bytes) -> bytes | None:
+        """The bytes to send back, which may be none. None if the SDK has to take over."""
+        try:
+            message = json.loads(line)
+            match message:
+                case {"jsonrpc": "2.0", "method": "notifications/initialized"} if "id" not in message and self.replay:
+                    self.replay.append(line)
+                    return b""
+                case {"jsonrpc": "2.0", "id": int() | str() as id, "method": str(method)} if type(id) is not bool:
+                    opens = self._stateless is None
+                    if (result := self._result(method, message.get("params", {}))) is not None:
+                        self.replay += [line] if opens else []
+                        reply = {"jsonrpc": "2.0", "id": id, "result": result}
+                        return json.dumps(reply, separators=(",", ":")).encode() + b"\n"
+        except (ValueError, RecursionError):
+            pass
+        return None
+
+    def _result(self, method: str, params: Any) -> dict[str, Any] | None:
+        if not isinstance(params, dict) or not isinstance(meta := params.get("_meta", {}), dict):
+            return None
+        if method == "initialize":
+            return self._initialize(params) if self._stateless is None else None
+        if params.keys() - {"_meta"}:
+            return None
+        if f"{_META}protocolVersion" not in meta:
+            return None if self._stateless is not False else {} if method == "ping" else self._listing(method)
+        if self._stateless is False or meta[f"{_META}protocolVersion"] != STATELESS_VERSION:
+            return None
+        client = meta.get(f"{_META}clientInfo", {"name": "", "version": ""})
+        result = self._listing(method)
+        if method == "server/discover":
+            result = {
+                "supportedVersions": [STATELESS_VERSION],
+                "capabilities": _CAPABILITIES,
+                "instructions": catalogue.INSTRUCTIONS,
+            }
+        if result is None or not self._meet(client, meta.get(f"{_META}clientCapabilities"), stateless=True):
+            return None
+        stamp = {f"{_META}serverInfo": _SERVER_INFO}
+        return result | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "_meta": stamp}
+
+    def _initialize(self, params: dict[str, Any]) -> dict[str, Any] | None:
+        wanted = params.get("protocolVersion")
+        if not isinstance(wanted, str) or not self._meet(params.get("clientInfo"), params.get("capabilities")):
+            return None
+        return {
+            "protocolVersion": wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1],
+            "capabilities": _CAPABILITIES,
+            "serverInfo": _SERVER_INFO,
+            "instructions": catalogue.INSTRUCTIONS,
+        }
+
+    def _meet(self, client: object, capabilities: object, *, stateless: bool = False) -> bool:
+        match client, capabilities:
+            case {"name": str(name), "version": str()}, dict(offered) if all(
+                isinstance(capability, dict) for capability in offered.values()
+            ):
+                self.client, self._stateless = name, stateless
+                return True
+        return False
+
+    def _listing(self, method: str) -> dict[str, Any] | None:
+        if method == "tools/list":
+            return {"tools": catalogue.list_tools(self._tools)}
+        return {"prompts": [catalogue.GUIDANCE_PROMPT]} if method == "prompts/list" else None
+
+
+def serve_stdio(settings: Settings) -> None:
+    wire, opening = Wire(), Opening(settings.tools)
+
+    @cache
+    def load() -> "Service":
+        gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
+        from thinktui_server.service import Service
+
+        service = Service(settings)
+        service.start(opening.client)
+        gc.enable()
+        return service
+
+    loader = threading.Timer(_LOAD_DELAY_SECONDS, load)
+    loader.daemon = True
+    needs_sdk = _answer_while_possible(wire, opening, loader)
+    loader.cancel()
+    if not needs_sdk and not load.cache_info().currsize:
+        os._exit(0)  # The client has left. An orderly exit would have to wait for the import.
+    if loader.is_alive():
+        loader.join()
+    from thinktui_server.stdio import serve
+
+    serve(load(), wire, opening.replay)
+
+
+def _answer_while_possible(wire: Wire, opening: Opening, loader: threading.Thread) -> bool:
+    """False if the client left before it needed the SDK."""
+    with open(wire.output, "wb", closefd=False) as output:
+        while wire.lines or not wire.ended:
+            if not wire.lines:
+                wire.read()
+                continue
+            line = wire.lines[0]
+            reply = None if not isinstance(line, bytes) else opening.answer(line) if line.strip() else b""
+            if reply is None:
+                return True
+            wire.lines.popleft()
+            try:
+                output.write(reply)
+                output.flush()
+            except OSError:
+                os._exit(0)
+            if opening.replay and loader.ident is None:
+                loader.start()
+    return False

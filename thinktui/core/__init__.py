@@ -1,0 +1,31 @@
+"""The spool and its rules. The names in `__all__` are the public Python API; the modules are internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from thinktui.core.entries import Recommendation
+    from thinktui.core.errors import InvalidArguments, SpoolError, ThinktuiError
+    from thinktui.core.results import Cleared, History, Message, StepResult
+    from thinktui.core.store import ThinkingStore
+
+__all__ = [
+    "Cleared",
+    "History",
+    "InvalidArguments",
+    "Message",
+    "Recommendation",
+    "SpoolError",
+    "StepResult",
+    "ThinkingStore",
+    "ThinktuiError",
+]
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use: the server answers its handshake before it can afford these imports.
+    if name in __all__:
+        for module_name in ("errors", "results", "entries", "store"):
+            if value := getattr(import_module(f"{__name__}.{module_name}"), name, None):
+                return value
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,110 @@
+"""What a step's arguments are. The advertised schemas and the tolerant reader both follow these types."""
+
+import os
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+MAX_STEP_CHARACTERS = 100_000
+MAX_NAME_CHARACTERS = 256
+MAX_DEPTH = 32
+MAX_NUMBER = 10**9
+DEFAULT_SESSION = "default"
+MAIN_LINE = "main"
+DEFAULT_HISTORY_SIZE = 1000
+DEFAULT_PAGE = 50
+
+
+class Field(NamedTuple):
+    type: Literal["string", "name", "integer", "fraction", "boolean", "array", "object", "ignored"]
+    description: str = ""
+    required: bool = False
+    """Advertised as required. A missing one is refused only if it is also `essential`."""
+    essential: bool = False
+    minimum: int = 1
+    cap: int | None = None
+    """Larger numbers are lowered to this."""
+    choices: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    items: "Field | None" = None
+    fields: "Mapping[str, Field] | None" = None
+    """An object's members. Without them it takes any."""
+    or_object: "Field | None" = None
+    """What else a name may be sent as."""
+
+
+def positive_setting(variable: str, default: int) -> int:
+    """An environment variable's value if it is a positive integer, else the default."""
+    try:
+        value = int(os.environ.get(variable, ""))
+    except ValueError:
+        return default
+    return min(value, MAX_NUMBER) if value > 0 else default
+
+
+_TEXTS = Field("array", items=Field("string"))
+_DESCRIBED_TOOL = Field("object", fields={"name": Field("name", essential=True), "description": Field("string")})
+_TOOL_NAMES = Field("array", items=Field("name", or_object=_DESCRIBED_TOOL))
+_RECOMMENDATIONS = Field(
+    "array",
+    "Tools you plan to use next.",
+    items=Field(
+        "object",
+        fields={
+            "tool_name": Field("name", required=True, essential=True, aliases=("name", "tool")),
+            "confidence": Field("fraction"),
+            "rationale": Field("string"),
+            "priority": Field("integer", "1 is first."),
+            "suggested_inputs": Field("object"),
+            "alternatives": Field("array", items=Field("name")),
+        },
+    ),
+)
+
+SESSION = Field("name", "Names a line of work. A sub-agent passes its own.")
+THOUGHT = Field("string", "The note itself.", required=True, essential=True)
+
+NUMBERING = {
+    "thought_number": Field("integer", "1 starts a new problem.", required=True),
+    "total_thoughts": Field("integer", "Your estimate; it may change.", required=True),
+    "next_thought_needed": Field("boolean", "False on the last step.", required=True, aliases=("continue",)),
+    "is_revision": Field("boolean", "This step corrects an earlier one."),
+    "revises_thought": Field("integer", "The step it corrects."),
+    "branch_from_thought": Field("integer", "The step a new branch starts from."),
+    "branch_id": Field("name", "A label for an alternative. Omit on the main line."),
+    "needs_more_thoughts": Field("boolean", "The estimate turned out too low."),
+}
+PLAN = {
+    "remaining_steps": _TEXTS._replace(description="What is still to do."),
+    "available_tools": _TOOL_NAMES._replace(description="Your tools' names, to check recommended_tools against."),
+    "recommended_tools": _RECOMMENDATIONS,
+}
+OLDER_PLAN = {
+    "available_mcp_tools": _TOOL_NAMES,
+    "current_step": Field(
+        "object",
+        fields={
+            "step_description": Field("string"),
+            "expected_outcome": Field("string"),
+            "recommended_tools": _RECOMMENDATIONS,
+            "next_step_conditions": _TEXTS,
+        },
+    ),
+    "previous_steps": Field("ignored"),
+}
+STEP = {"thought": THOUGHT, **NUMBERING, "session_id": SESSION, **PLAN, **OLDER_PLAN}
+
+NOTE = {
+    "thought": THOUGHT,
+    "how_hard": Field("string", "How much the question deserves. Default hard.", choices=("hard", "harder", "ultra")),
+    "session_id": SESSION,
+}
+HISTORY = {
+    "session_id": Field("name", "Omit for your default session."),
+    "branch_id": Field("name", "Only this branch; main is the main line."),
+    "limit": Field("integer", f"Default {DEFAULT_PAGE}.", cap=500),
+    "offset": Field("integer", "Skip this many of the newest.", minimum=0),
+}
+CLEAR = {
+    "session_id": HISTORY["session_id"],
+    "all_sessions": Field("boolean", "Your default session and this project's named ones."),
+}
