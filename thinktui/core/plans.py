@@ -1,11 +1,12 @@
-"""Checks the tools that a step recommends against those the agent says it has."""
+"""A step's tool plan: checked against the tools that the agent says it has, and put into words."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
-from thinktui.core.entries import DescribedTool, Recommendation, Step
+from thinktui.core.entries import DescribedTool, Entry, Recommendation, Refusal, Step
 
 _MAX_PROBLEMS = 50
 
@@ -47,3 +48,30 @@ def _nearest(name: str, available: set[str]) -> str | None:
     # Clients prefix a tool's name with its server's, and models often leave that out.
     near = get_close_matches(name.lower(), by_lower, n=1) or [tool for tool in by_lower if tool.endswith(name.lower())]
     return by_lower[near[0]] if near else None
+
+
+def particulars(entry: Entry) -> Iterator[tuple[str, str]]:
+    """A label and a text for each thing that came with the thought."""
+    if isinstance(entry, Refusal):
+        yield "Reason", entry.reason
+    if not isinstance(entry, Step):
+        return
+    older = entry.current_step or {}
+    if "step_description" in older:
+        yield "Doing", older["step_description"]
+    if "expected_outcome" in older:
+        yield "Expects", older["expected_outcome"]
+    for tool in entry.recommendations:
+        parts = [tool["tool_name"] + (" (not available)" if is_unavailable(entry, tool["tool_name"]) else "")]
+        if "confidence" in tool:
+            parts.append(f"{tool['confidence']:.0%}")
+        parts.append(tool.get("rationale", ""))
+        if inputs := tool.get("suggested_inputs"):
+            parts.append(f"with {json.dumps(inputs, ensure_ascii=False)}")
+        if alternatives := tool.get("alternatives"):
+            parts.append(f"or {', '.join(alternatives)}")
+        yield "Tool", " · ".join(filter(None, parts))
+    if conditions := older.get("next_step_conditions"):
+        yield "Before going on", " · ".join(conditions)
+    if entry.remaining_steps:
+        yield "Still to do", " · ".join(entry.remaining_steps)

@@ -51,10 +51,6 @@ class Shelf:
                 stamps[file.name.removesuffix(SUFFIX)] = Stamp(found.st_mtime, found.st_size)
         return stamps
 
-    def newest_first(self) -> list[str]:
-        stamps = self.stamps()
-        return sorted(stamps, key=stamps.__getitem__, reverse=True)
-
     def free_id(self, wanted: str) -> str:
         """The wanted id, or one beside it if that is taken. Call it under the lock."""
         candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))

@@ -1,0 +1,224 @@
+"""The monitor's state. While follow is paused, nothing that arrives moves a cursor or anything above one."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from thinktui.core.board import Board
+from thinktui.core.entries import Reply
+from thinktui.core.monitor.feed import Feed, Labels
+from thinktui.core.monitor.listing import Listing
+from thinktui.core.monitor.results import Results
+from thinktui.core.monitor.rows import Row
+from thinktui.core.monitor.tree_view import TreeView
+from thinktui.core.session import Session
+from thinktui.core.summary import QUIET_SECONDS, Status
+
+# Follow stays this long on a session that has just ended, so that its conclusion can be seen.
+LINGER_SECONDS = 2.0
+_ACTIVE_SECONDS = 600
+
+
+class Monitor:
+    def __init__(self, board: Board, order: list[str] | None = None) -> None:
+        self.board = board
+        self.order = board.newest_first() if order is None else order
+        self.following = order is None
+        self.unread: Counter[str] = Counter()
+        self.missed = 0
+        """How many entries have come to the list on screen since follow was paused."""
+        self.labels = Labels()
+        self.tree = TreeView("", Session())
+        self.feed: Feed | None = None
+        self.results: Results | None = None
+        self.listing: Listing = self.tree
+        """The list on screen: the tree, the feed or the results."""
+        self._before_search = (False, True)
+        self._newest = self.order[0] if self.order else ""
+        self._open(self._newest)
+
+    @property
+    def session_id(self) -> str:
+        """The session that commands act on: the selected row's."""
+        row = self.listing.selected
+        return row.session_id if row else self.tree.session_id if self.listing is self.tree else ""
+
+    def counts(self) -> Counter[Status]:
+        """Of the sessions that are at work. Those that nobody has looked at or heard from are not read for this."""
+        since = self.board.clock() - QUIET_SECONDS
+        recent = {id for id, summary in self.board.summaries.items() if summary.updated_at.timestamp() > since}
+        return Counter(map(self.board.status, (recent | self.board.holds.keys()) & self.board.stamps.keys()))
+
+    def take_in(self, session_ids: Iterable[str]) -> None:
+        """Read sessions that may have changed."""
+        stamps, session_ids = self.board.stamps, list(session_ids)
+        active = {id for id in session_ids if self._is_active(id)}
+        changed, arrivals = self.board.refresh(session_ids)
+        for session_id, entry in arrivals:
+            if not isinstance(entry, Reply):
+                self._newest = session_id
+                self.unread[session_id] += 1
+                self.missed += self.listing is self.feed or session_id == self.tree.session_id
+        for session_id in self.unread.keys() & stamps.keys() & set(changed):
+            self.board.summary(session_id)
+        if self.feed:
+            self.feed.add(arrivals, following=self.following or self.listing is not self.feed)
+        self._reorder([id for id in changed if id in stamps and id not in active])
+        if any(id not in stamps for id in changed):
+            self._forget_missing()
+        if not self.tree.session_id and self.order:
+            self._open(self.order[0])
+        elif self.tree.session_id in changed:
+            self.tree.session = self.board.session(self.tree.session_id)
+            self.tree.show_newest() if self.following else self.tree.take_in_arrivals()
+        self._follow()
+
+    def tick(self) -> None:
+        self.board.check_servers()
+        self._follow()
+
+    def pause(self) -> None:
+        self.following = False
+
+    def resume(self) -> None:
+        self.following = True
+        self.tree.replay = None
+        if self.listing is self.results:
+            self.listing = self.tree
+        self.order.sort(key=lambda id: not self._is_active(id))
+        self.tree.show_newest()
+        if self.feed:
+            self.feed.add([], following=True)
+        self._follow()
+
+    def move(self, by: int) -> None:
+        if self.missed and self.listing is self.tree:
+            self.tree.rebuild()
+        self.move_to(self.listing.cursor + by)
+
+    def move_to(self, index: int) -> None:
+        before = self.listing.cursor
+        self.listing.move_to(index)
+        if self.listing.cursor != before:
+            self.pause()
+        if self.listing.cursor == len(self.listing.rows) - 1:
+            self._mark_read()
+
+    def move_to_end(self) -> None:
+        """Where more is coming, the end is wherever the newest entry is."""
+        if self.listing is self.feed or (self.listing is self.tree and not self.tree.replay and self._is_working()):
+            self.resume()
+        else:
+            self.move(len(self.listing.rows) + self.missed)
+
+    def select_session(self, index: int) -> None:
+        if self.order:
+            self.listing = self.tree
+            self._open(self.order[max(0, min(index, len(self.order) - 1))])
+            # Follow would otherwise leave the chosen session at once.
+            self.following = self.following and (self._is_working() or self.tree.session_id == self._latest())
+
+    def move_session(self, by: int) -> None:
+        self.select_session(self.order.index(self.session_id) + by if self.session_id in self.board.stamps else 0)
+
+    def open_in_tree(self, row: Row) -> bool:
+        """Go to a row of the feed or the results. False if its entry is no longer kept."""
+        if row.session_id not in self.board.stamps:
+            return False
+        self.pause()
+        self.listing = self.tree
+        self._open(row.session_id)
+        return self.tree.reveal(row.entry.seq)
+
+    def show_feed(self) -> Feed:
+        self.listing = self.feed = self.feed or Feed(self.board)
+        self.tree.replay = None
+        self.missed = 0
+        return self.feed
+
+    def show_results(self, results: Results) -> None:
+        if self.listing is not self.results:
+            self._before_search = (self.listing is self.feed, self.following)
+        self.pause()
+        self.listing = self.results = results
+
+    def end_search(self) -> None:
+        """Stay on a hit that was opened; otherwise go back to how things were."""
+        was_cancelled, self.results = self.listing is self.results, None
+        if was_cancelled:
+            was_in_feed, was_following = self._before_search
+            self.show_feed() if was_in_feed else self.show_tree()
+            if was_following:
+                self.resume()
+
+    def show_restored(self, session_ids: list[str]) -> None:
+        self.take_in(session_ids)
+        if self.feed and session_ids:
+            on_screen, self.feed = self.listing is self.feed, None
+            if on_screen:
+                self.show_feed()
+        if len(session_ids) == 1 and session_ids[0] in self.order and self.listing is self.tree:
+            self.select_session(self.order.index(session_ids[0]))
+
+    def show_tree(self) -> None:
+        self.listing = self.tree
+        self.missed = self.unread[self.tree.session_id]
+        self._follow()
+
+    def _open(self, session_id: str) -> None:
+        if session_id != self.tree.session_id:
+            on_screen = self.listing is self.tree
+            session = self.board.session(session_id) if session_id else Session()
+            self.tree = TreeView(session_id, session, only_standing=self.tree.only_standing)
+            self.listing = self.tree if on_screen else self.listing
+        self._mark_read()
+
+    def _follow(self) -> None:
+        if not self.following:
+            return
+        if self.listing is self.tree and self._latest() != self.tree.session_id:
+            quiet_for = self.board.clock() - self.board.summary(self.tree.session_id).updated_at.timestamp()
+            if not self._is_working() and not 0 <= quiet_for < LINGER_SECONDS:
+                self._open(self._newest)
+        self._mark_read()
+
+    def _latest(self) -> str:
+        """The session last heard from."""
+        return self._newest if self._newest in self.board.stamps else self.tree.session_id
+
+    def _mark_read(self) -> None:
+        self.missed = 0
+        if self.listing is self.tree:
+            self.unread.pop(self.tree.session_id, None)
+
+    def _is_working(self) -> bool:
+        return bool(self.tree.session_id) and self.board.status(self.tree.session_id) in ("live", "held")
+
+    def _is_active(self, session_id: str) -> bool:
+        stamp = self.board.stamps.get(session_id)
+        return stamp is not None and self.board.clock() - stamp.modified < _ACTIVE_SECONDS
+
+    def _reorder(self, woken: list[str]) -> None:
+        """New and newly active sessions go to the top. While paused, only new ones move, to below the cursor."""
+        if not woken:
+            return
+        woken.sort(key=self.board.stamps.__getitem__, reverse=True)
+        if self.following:
+            self.order = list(dict.fromkeys(woken + self.order))
+            return
+        listed = set(self.order)
+        cursor = self.order.index(self.session_id) if self.session_id in listed else -1
+        place = cursor + 1
+        while place < len(self.order) and self._is_active(self.order[place]):
+            place += 1
+        self.order[place:place] = [id for id in woken if id not in listed]
+
+    def _forget_missing(self) -> None:
+        stamps, shown = self.board.stamps, self.tree.session_id
+        place = self.order.index(shown) if shown in self.order else 0
+        neighbours = [*self.order[place:], *reversed(self.order[:place])]
+        self.order = [id for id in self.order if id in stamps]
+        self.unread = Counter({id: count for id, count in self.unread.items() if id in stamps})
+        if self.feed:
+            self.feed.drop_missing()
+        if shown not in stamps:
+            self._open(next((id for id in neighbours if id in stamps), ""))

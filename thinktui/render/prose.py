@@ -1,0 +1,34 @@
+"""Agent text with its Markdown highlighted in place. No character is taken out."""
+
+import re
+from datetime import datetime
+
+from thinktui.core import guard
+from thinktui.core.query import Query
+from thinktui.core.text import visible
+from thinktui.render.spans import Line, Mark, marked
+
+_MARKDOWN = re.compile(
+    r"(?P<code>^```.*?(?:^```|\Z)|`[^`\n]{1,300}`)"
+    r"|(?P<bold>\*\*[^*\n]{1,300}\*\*|^#{1,6} [^\n]*)"
+    r"|(?P<accent>^ *(?:[-*+•]|\d{1,3}[.)])(?= ))",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+def prose(text: str, style: str = "", query: Query | None = None) -> Line:
+    text = visible(text)
+    marks: list[Mark] = [(*found.span(), str(found.lastgroup)) for found in _MARKDOWN.finditer(text)]
+    marks += [(*found.span(), "flagged") for found in guard.phrases(text)]
+    return marked(text, style, marks + hits(text, query))
+
+
+def hits(text: str, query: Query | None) -> list[Mark]:
+    return [(*span, "hit") for span in query.hits_in(text)] if query else []
+
+
+def clock_time(moment: datetime, now: float | None = None) -> str:
+    """Local time, with the date unless it is today's."""
+    local = moment.astimezone()
+    is_today = now is not None and local.date() == datetime.fromtimestamp(now).date()
+    return f"{local:%H:%M:%S}" if is_today else f"{local:%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,106 @@
+"""The rows of the session list, and the words around the panes."""
+
+import math
+
+from thinktui.core.board import Board
+from thinktui.core.identity import project_name
+from thinktui.core.monitor.state import Monitor
+from thinktui.core.presence import running_servers
+from thinktui.core.summary import Status, Summary
+from thinktui.core.text import duration, one_line, plural
+from thinktui.core.trash import Trashed
+from thinktui.render.detail import bar
+from thinktui.render.spans import Line, Span, clip, joined, spread, width_of, wrap
+
+STATUS_LOOKS: dict[Status, Span] = {
+    "live": ("●", "success"),
+    "idle": ("◌", "muted"),
+    "done": ("✓", "muted"),
+    "held": ("■", "warning bold"),
+    "gone": ("✗", "error"),
+}
+
+
+def where(summary: Summary) -> str:
+    """The project, its git branch and the client."""
+    branch = f" ({summary.git_branch})" if summary.git_branch else ""
+    return one_line(" · ".join(filter(None, (summary.project_name + branch, summary.client))))
+
+
+def concerns(summary: Summary) -> list[str]:
+    repeats = [f"repeats ×{summary.repeats:,}"] if summary.repeats else []
+    return repeats + ([f"planned {summary.overrun}"] if summary.overrun else [])
+
+
+def cleared_by(item: Trashed) -> str:
+    return item.by.removeprefix("agent-") + " (agent)" if item.by.startswith("agent-") else f"you ({item.by})"
+
+
+def status_words(board: Board, session_id: str) -> Span:
+    status, hold = board.status(session_id), board.holds.get(session_id)
+    countdown = f" {max(0, math.ceil(hold.until - board.clock()))}s" if hold and hold.until else ""
+    return status + countdown, STATUS_LOOKS[status][1]
+
+
+def draw_session(monitor: Monitor, session_id: str, width: int) -> list[Line]:
+    board = monitor.board
+    summary, label = board.summary(session_id), monitor.labels.get(session_id)
+    glyph, style = STATUS_LOOKS[board.status(session_id)]
+    unread = monitor.unread[session_id]
+    colour = f"hue{label.colour} " if label and monitor.listing is monitor.feed else ""
+    title = spread(
+        [(f"{glyph} ", style), (summary.title, f"{colour}bold")],
+        joined([(f"+{unread}" * bool(unread), "accent bold")]),
+        width,
+    )
+    source = clip([(one_line(" · ".join(filter(None, (summary.project_name, summary.client)))), "muted")], width - 2)
+    age: Line = [(duration(board.clock() - summary.updated_at.timestamp()), "muted")]
+    facts: Line = [status_words(board, session_id), (" ", "")]
+    marks = joined(
+        (concern, "warning") for concern in concerns(summary) + ["damaged"] * bool(board.trouble(session_id))
+    )
+    if summary.progress:
+        number, total = summary.progress
+        count: Line = [(f"{number}/{total} ", "muted")]
+        room = width - 3 - width_of([*age, *facts, *marks, *count])
+        facts += [*bar(number / total, 5, style), (" ", ""), *count] if room >= 6 else count if room >= 0 else []
+    elif not marks:
+        facts.append((plural(summary.others, "note"), "muted"))
+    return [title, [("  ", ""), *source], [("  ", ""), *spread([*facts, *marks], age, width - 2)]]
+
+
+def draw_trashed(monitor: Monitor, item: Trashed, width: int) -> list[Line]:
+    summary = monitor.board.summary(item.id)
+    age = duration(monitor.board.clock() - item.cleared_at.timestamp())
+    return [
+        clip([(summary.title, "bold")], width),
+        clip([(f"{one_line(summary.project_name)} · {plural(summary.steps, 'step')}", "muted")], width),
+        spread(
+            [(f"by {cleared_by(item)}", "warning" if item.by.startswith("agent-") else "muted")],
+            [(age, "muted")],
+            width,
+        ),
+    ]
+
+
+def draw_welcome(board: Board, width: int) -> list[Line]:
+    servers = [
+        [("  ● ", "success"), (one_line(f"{server.client} · {project_name(server.project)}"), "")]
+        for server in running_servers(board.spool)
+    ]
+    paragraphs: list[Line] = [
+        [("No thoughts yet", "bold")],
+        [("Watching ", "muted"), (one_line(str(board.spool.root)), "")],
+        [],
+        [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],
+        *servers[:5],
+        *([[("Ask the agent to think a problem through in steps.", "muted")]] if servers else []),
+        [],
+        [("Connect an agent", "heading")],
+        [("  thinktui install", "code"), ("   set up an MCP client", "muted")],
+        [("  thinktui doctor ", "code"), ("   check the set-up", "muted")],
+        [("  thinktui demo   ", "code"), ("   watch scripted agents", "muted")],
+        [],
+        [("Or add ", "muted"), ("thinktui-server", "code"), (" to any MCP client as a stdio server.", "muted")],
+    ]
+    return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
