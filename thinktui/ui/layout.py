@@ -1,0 +1,139 @@
+"""The three panes with the bars above and below them, and drawing the monitor's state into them."""
+
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from thinktui.core.monitor.rows import Row
+from thinktui.core.monitor.state import Monitor
+from thinktui.core.query import Query
+from thinktui.core.text import one_line
+from thinktui.render.detail import detail_title, draw_detail
+from thinktui.render.sessions import where
+from thinktui.render.spans import Line, spread
+from thinktui.render.tree import Look, draw_lone_row, draw_row
+from thinktui.ui.actions import ACTIONS, Place
+from thinktui.ui.panes import Canvas, Hints, Items, ListPane, TextPane
+
+if TYPE_CHECKING:
+    from thinktui.ui.app import ThinktuiApp
+
+WRAP_MODES = ("preview", "whole text", "one line")
+
+
+class Layout(Screen[None]):
+    """Subclasses supply the words: the `_..._words` methods and the session rows."""
+
+    AUTO_FOCUS = "#rows"
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]  # noqa: RUF012
+    place: ClassVar[Place]
+    app: "ThinktuiApp"
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__()
+        self.monitor = monitor
+        self.wrap_mode = WRAP_MODES[0]
+        self.top, self.hints = Canvas("top"), Hints("hints")
+        self.sessions, self.rows, self.detail = ListPane("sessions"), ListPane("rows"), TextPane("detail")
+
+    def compose(self) -> ComposeResult:
+        yield from (self.top, self.sessions, self.rows, self.detail, self.hints)
+
+    def on_canvas_stale(self) -> None:
+        self.redraw()
+
+    def on_screen_resume(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        monitor, palette = self.monitor, self.app.palette
+        # The feed and search results name their sessions, and need the room more than the list does.
+        self.set_class(monitor.listing is not monitor.tree and self.size.width < 120, "full-width")
+        self._draw_sessions()
+        self._draw_rows()
+        self._draw_detail()
+        self.top.paint([(spread(*self.top_words(), self.top.size.width), "")], palette)
+        label = self.app.config.key_label
+        offered = [action_id for action_id in (*self.offered_actions(), "help", "quit") if label(action_id)]
+        self.hints.show([(action_id, label(action_id), self.hint_word(action_id)) for action_id in offered], palette)
+
+    def draw_session(self, session_id: str, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def top_words(self) -> tuple[Line, Line]:
+        raise NotImplementedError
+
+    def empty_words(self, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def offered_actions(self) -> list[str]:
+        raise NotImplementedError
+
+    def hint_word(self, action_id: str) -> str:
+        return ACTIONS[action_id].hint
+
+    def rows_titles(self) -> tuple[str, str]:
+        tree, board = self.monitor.tree, self.monitor.board
+        if not tree.session_id:
+            return "", ""
+        summary = board.summary(tree.session_id)
+        notes = [board.trouble(tree.session_id), "superseded hidden" * tree.only_standing]
+        if tree.replay:
+            state = "replay" if tree.replay.playing else "replay paused"
+            notes.append(f"{state} {tree.replay.shown}/{len(tree.replay.entries)}")
+        # A default session's title is its first thought, which the pane shows anyway.
+        name = one_line(summary.name, 60) if summary.name != "default" else ""
+        return " · ".join(filter(None, (name, where(summary)))), one_line(" · ".join(filter(None, notes)))
+
+    @property
+    def highlight(self) -> Query | None:
+        return self.monitor.results.query if self.monitor.results else None
+
+    def _draw_sessions(self) -> None:
+        monitor, width = self.monitor, self.sessions.text_width
+        order, selected = monitor.order, monitor.session_id
+        cursor = order.index(selected) if selected in monitor.board.stamps and selected in order else None
+        items = Items(
+            "sessions", order, cursor, lambda index: self.draw_session(order[index], width), monitor.following
+        )
+        self.sessions.entitle("Sessions", f"{cursor + 1:,} of {len(order):,}" if cursor is not None else "")
+        self.sessions.show(items, self.app.palette)
+
+    def _draw_rows(self) -> None:
+        monitor, listing, pane = self.monitor, self.monitor.listing, self.rows
+        pane.entitle(*self.rows_titles())
+        self.set_class(not monitor.order, "empty")
+        if not listing.rows:
+            pane.show_text(self.empty_words(pane.text_width), self.app.palette)
+            return
+        height = pane.size.height
+        is_tree = listing is monitor.tree
+        preview = 1 + height // 11 if is_tree else 1 + height // 22
+        lines = {"preview": min(3, preview), "whole text": max(1, height - 1), "one line": 1}[self.wrap_mode]
+        query = None if listing is monitor.feed else self.highlight
+        look = Look(pane.text_width, monitor.board.clock(), lines, self.wrap_mode == "whole text", query)
+
+        def draw(index: int) -> list[Line]:
+            row = listing.rows[index]
+            return (
+                draw_row(row, look)
+                if is_tree
+                else draw_lone_row(row, monitor.labels.of(row.session_id, row.entry), look)
+            )
+
+        source = monitor.tree.session_id if is_tree else type(listing).__name__
+        pane.show(Items(source, [row.key for row in listing.rows], listing.cursor, draw), self.app.palette)
+
+    def _draw_detail(self) -> None:
+        row: Row | None = self.monitor.listing.selected
+        if row is None:
+            self.detail.entitle("")
+            self.detail.show(None, None, list, self.app.palette)
+            return
+        board, query = self.monitor.board, self.highlight
+        session = board.session(row.session_id)
+        self.detail.entitle(detail_title(row, session, board.clock()))
+        draw = partial(draw_detail, row, session, self.detail.text_width, query)
+        self.detail.show((row.session_id, row.key, query), (row, len(session.queued)), draw, self.app.palette)

@@ -1,0 +1,95 @@
+"""The app's own themes, and what each style name looks like in any theme."""
+
+from collections.abc import Mapping
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.color import Color
+from textual.strip import Strip
+from textual.theme import Theme
+
+from thinktui.render.spans import Line
+
+DARK = Theme(
+    name="thinktui-dark",
+    primary="#6cb6ff",
+    secondary="#c297ff",
+    accent="#56d4dd",
+    success="#6bc46d",
+    warning="#e3b341",
+    error="#ff7b72",
+    foreground="#dfe3e8",
+    background="#16181d",
+    surface="#20242b",
+    panel="#2a2f38",
+)
+LIGHT = Theme(
+    name="thinktui-light",
+    primary="#0969da",
+    secondary="#8250df",
+    accent="#0e7490",
+    success="#1a7f37",
+    warning="#9a6700",
+    error="#cf222e",
+    foreground="#1f2328",
+    background="#fbfbfa",
+    surface="#f0f1f3",
+    panel="#e2e5e9",
+    dark=False,
+)
+_DARK_HUES = ("#6cb6ff", "#6bc46d", "#c297ff", "#f69d50", "#56d4dd", "#f692ce", "#d2cd5a", "#ff938a")
+_LIGHT_HUES = ("#0969da", "#1a7f37", "#8250df", "#bc4c00", "#0e7490", "#bf3989", "#7d6b00", "#c0392b")
+_ANSI_HUES = ("blue", "green", "magenta", "yellow", "cyan", "bright_magenta", "bright_green", "bright_red")
+
+
+class Palette:
+    def __init__(self, theme: Theme, variables: Mapping[str, str]) -> None:
+        paper, ink = Color.parse(variables["background"]), Color.parse(variables["foreground"])
+        is_own = theme in (DARK, LIGHT)
+
+        def colour(name: str) -> Style:
+            # Other themes' colours are made for backgrounds; their text variants are the readable ones.
+            return Style(color=Color.parse(variables[name if is_own else f"text-{name}"]).rich_color)
+
+        def tint(name: str, strength: float) -> Style:
+            if theme.ansi:
+                return Style()
+            return Style(bgcolor=paper.blend(Color.parse(variables[name]), strength).rich_color)
+
+        def shade(strength: float) -> Style:
+            return Style(dim=True) if theme.ansi else Style(color=paper.blend(ink, strength).rich_color)
+
+        self._hues = [
+            Style(color=hue) for hue in (_ANSI_HUES if theme.ansi else _DARK_HUES if theme.dark else _LIGHT_HUES)
+        ]
+        self._base = Style(color=ink.rich_color, bgcolor=paper.rich_color)
+        self._styles = {name: colour(name) for name in ("primary", "accent", "success", "warning", "error")} | {
+            "muted": shade(0.62 if theme.dark else 0.7),
+            "faint": shade(0.28),
+            "bold": Style(bold=True),
+            "reverse": Style(reverse=True),
+            "heading": colour("primary") + Style(bold=True),
+            "code": colour("accent"),
+            "note": self._hues[2],
+            "user": self._hues[5],
+            "hit": colour("warning") + Style(reverse=True, bold=True),
+            "flagged": colour("error") + Style(underline=True),
+            "added": colour("success") + tint("success", 0.15) + Style(underline=True),
+            "removed": colour("error") + tint("error", 0.15) + Style(strike=True),
+            "selected": tint("primary", 0.18),
+            "inactive": tint("foreground", 0.07),
+        }
+        self._combined: dict[str, Style] = {}
+
+    def strip(self, line: Line, width: int, backdrop: str = "") -> Strip:
+        segments = [Segment(text, self._style(f"{backdrop} {names}")) for text, names in line if text]
+        return Strip(segments).adjust_cell_length(width, self._style(backdrop))
+
+    def _style(self, names: str) -> Style:
+        if names not in self._combined:
+            parts = (
+                self._hues[int(name[3:]) % len(self._hues)] if name.startswith("hue") else self._styles[name]
+                for name in names.split()
+            )
+            self._combined[names] = Style.chain(self._base, *parts)
+        return self._combined[names]
