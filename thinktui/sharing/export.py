@@ -1,0 +1,45 @@
+"""A session as a document."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from thinktui.core.entries import DECODE_ERRORS, FORMAT_VERSION, Unreadable, decode_line
+from thinktui.core.errors import SpoolError
+from thinktui.core.monitor.rows import build_rows
+from thinktui.core.reader import shown_lines
+from thinktui.core.session import Session
+from thinktui.core.summary import summarise
+from thinktui.core.text import map_strings, visible_json
+from thinktui.sharing import EXPORT_FORMAT
+from thinktui.sharing.html_page import html_page
+from thinktui.sharing.markdown import markdown
+from thinktui.sharing.masking import mask
+from thinktui.sharing.mermaid import mermaid
+
+
+def export(path: str, session_id: str, form: str, *, raw: bool = False) -> str:
+    try:
+        lines = shown_lines(path)[1]
+    except OSError as error:
+        raise SpoolError(f"cannot read {path}: {error.strerror}") from error
+    # Masking comes first, so that no format can show what it hides.
+    records: list[Any] = []
+    session = Session()
+    for line in lines:
+        with suppress(*DECODE_ERRORS):
+            record = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
+            record = record if raw else map_strings(record, mask)
+            typed = decode_line(msgspec.json.encode(record))
+            if typed and (session.fold(typed) or (isinstance(typed, Unreadable) and typed.newer)):
+                records.append(record)
+    if form == "json":
+        document = {"format": EXPORT_FORMAT, "version": FORMAT_VERSION, "records": records}
+        return visible_json(msgspec.json.format(msgspec.json.encode(document)).decode()) + "\n"
+    rows = build_rows(session_id, session)
+    if form == "mermaid":
+        return mermaid(rows)
+    summary = summarise(session_id, session, datetime.now(UTC))
+    return html_page(summary, rows) if form == "html" else markdown(summary, rows)
