@@ -1,0 +1,3 @@
+from thinktui.cli.main import main
+
+main()

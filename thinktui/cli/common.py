@@ -1,0 +1,68 @@
+"""Options and output that the commands share."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
+
+import click
+import msgspec
+
+from thinktui.core.errors import ThinktuiError
+from thinktui.core.spool import Spool
+from thinktui.core.text import visible_json
+
+json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object on each line.")
+
+
+def spool_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--spool`, before or after the command's name, and passes the command a `Spool`."""
+
+    @click.option(
+        "--spool",
+        "folder",
+        type=click.Path(file_okay=False, readable=False),
+        metavar="DIR",
+        help="The spool (THINKTUI_SPOOL; default ~/.thinktui).",
+    )
+    @wraps(command)
+    def with_spool(folder: str | None, **options: Any) -> None:
+        command(spool=_spool(click.get_current_context(), folder), **options)
+
+    return with_spool
+
+
+def _spool(context: click.Context, folder: str | None) -> Spool:
+    return Spool(folder or context.find_root().params.get("folder"))
+
+
+def session_argument(*, required: bool = True, trashed: bool = False) -> Callable[[Any], Any]:
+    def complete(context: click.Context, _: click.Parameter, start: str) -> list[str]:
+        spool = _spool(context, context.params.get("folder"))
+        try:
+            ids = (spool.trash if trashed else spool.sessions).ids()
+        except ThinktuiError:
+            return []
+        return sorted({id.partition("@")[0] for id in ids if id.startswith(start)})
+
+    return click.argument("session", required=required, shell_complete=complete)
+
+
+def emit(lines: Iterable[str], end: str = "\n") -> None:
+    try:
+        for line in lines:
+            sys.stdout.write(line + end)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has seen enough, as with `| head`. Python would complain again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise click.exceptions.Exit(0) from None
+
+
+def say(message: str) -> None:
+    emit([message])
+
+
+def as_json_line(value: object) -> str:
+    return visible_json(msgspec.json.encode(value).decode())

@@ -1,0 +1,38 @@
+"""The commands that open the monitor."""
+
+import gc
+import sys
+
+import click
+
+from thinktui.cli.common import spool_option
+from thinktui.core.errors import ThinktuiError
+from thinktui.core.spool import Spool
+
+
+def _need_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise ThinktuiError("the monitor needs a terminal; use `thinktui tail` to follow thoughts in a pipe")
+
+
+def run_monitor(spool: Spool, banner: str = "") -> None:
+    _need_terminal()
+    gc.disable()  # Starting makes almost no garbage, and looking for it delays the first paint.
+    from thinktui.ui.app import ThinktuiApp
+
+    app = ThinktuiApp(spool, banner=banner)
+    gc.freeze()
+    gc.enable()
+    app.run()
+    raise click.exceptions.Exit(app.return_code or 0)
+
+
+@click.command("demo")
+@spool_option
+def demo_command(spool: Spool) -> None:
+    """Watch three scripted agents, on a temporary spool."""
+    from thinktui.demo.stage import running_demo
+
+    _need_terminal()
+    with running_demo() as temporary:
+        run_monitor(temporary, "demo: scripted agents. Try r to reply")

@@ -1,0 +1,156 @@
+"""The commands that print sessions."""
+
+import sys
+import time
+from threading import Event
+from typing import Any
+
+import click
+import msgspec
+
+from thinktui.cli.common import as_json_line, emit, json_option, session_argument, spool_option
+from thinktui.cli.terminal import printable, table, width
+from thinktui.core import trash
+from thinktui.core.board import Board
+from thinktui.core.entries import Entry, Reply, ReplyState, Step, kind_of
+from thinktui.core.identity import is_folder, project_name
+from thinktui.core.lookup import find_session
+from thinktui.core.monitor.feed import Labels
+from thinktui.core.monitor.rows import build_rows, lone_row
+from thinktui.core.query import Query
+from thinktui.core.reader import read_session
+from thinktui.core.search import search
+from thinktui.core.spool import Spool
+from thinktui.core.text import duration, one_line
+from thinktui.render.prose import hits as hit_marks
+from thinktui.render.sessions import cleared_by, concerns
+from thinktui.render.spans import Line, clip, marked
+from thinktui.render.tree import Look, draw_lone_row, draw_row
+
+
+@click.command("ls")
+@click.option("--trash", "in_trash", is_flag=True, help="List cleared sessions instead.")
+@json_option
+@spool_option
+def ls_command(spool: Spool, in_trash: bool, as_json: bool) -> None:
+    """List sessions, newest first."""
+    board = Board(spool, spool.trash if in_trash else spool.sessions)
+    items = {item.id: item for item in trash.contents(spool)} if in_trash else {}
+    ids = list(items) if in_trash else board.newest_first()
+    if as_json:
+        emit(as_json_line(_session_facts(board, id, items.get(id))) for id in ids)
+    elif ids:
+        heading = ["ID", "CLEARED BY" if in_trash else "STATUS", "STEPS", "AGE", "PROJECT", "CLIENT", "NAME"]
+        emit(table([heading, *(_session_cells(board, id, items.get(id)) for id in ids)]))
+    else:
+        click.echo(f"No sessions in {one_line(str(board.shelf.folder))}", err=True)
+
+
+@click.command("show")
+@session_argument()
+@json_option
+@spool_option
+def show_command(spool: Spool, session: str, as_json: bool) -> None:
+    """Print a session's tree."""
+    session_id = find_session(spool, session)
+    found = read_session(spool.sessions.path(session_id))
+    if as_json:
+        entries = found.entries.values()
+        emit(_entry_json(session_id, e, found.state_of(e) if isinstance(e, Reply) else None) for e in entries)
+    else:
+        look = Look(width(), particulars=True)
+        for row in build_rows(session_id, found):
+            emit(map(printable, draw_row(row, look)))
+    if skipped := found.skipped():
+        click.echo(f"thinktui: {skipped}", err=True)
+
+
+@click.command("tail")
+@session_argument(required=False)
+@json_option
+@spool_option
+def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
+    """Print new entries as they come, until interrupted."""
+    from thinktui.core.watch import watch
+
+    only = find_session(spool, session) if session else None
+    board, labels = Board(spool), Labels()
+    if sys.stdout.isatty():
+        click.echo(f"Following {one_line(only or str(spool.root))}. Ctrl+C stops.", err=True)
+    for changed in watch(spool, dict(board.stamps), Event()):
+        for session_id, entry in board.refresh(changed & {only} if only else changed).arrivals:
+            state = board.session(session_id).state_of(entry) if isinstance(entry, Reply) else None
+            if as_json:
+                emit([_entry_json(session_id, entry, state)])
+            else:
+                look = Look(width(), time.time())
+                emit(map(printable, draw_lone_row(lone_row(session_id, entry), labels.of(session_id, entry), look)))
+
+
+@click.command("search")
+@click.argument("words", nargs=-1, required=True, metavar="QUERY")
+@json_option
+@spool_option
+def search_command(spool: Spool, words: tuple[str, ...], as_json: bool) -> None:
+    """Find thoughts in every session.
+
+    All words must occur, in any case; "double quotes" keep a phrase together.
+    Filters: project:NAME, client:NAME, tool:NAME, since:2h, is:revision.
+    """
+    query = Query(" ".join(words), time.time())
+    for session_id, hits in search(spool, query):
+        if not as_json:
+            emit(printable(_hit_line(session_id, hit, query)) for hit in hits)
+        elif hits:
+            found = read_session(spool.sessions.path(session_id)) if any(isinstance(h, Reply) for h in hits) else None
+            emit(
+                _entry_json(session_id, h, found.state_of(h) if found and isinstance(h, Reply) else None) for h in hits
+            )
+
+
+def _session_facts(board: Board, file_id: str, item: trash.Trashed | None) -> dict[str, Any]:
+    summary = board.summary(file_id)
+    return {
+        "id": item.session_id if item else file_id,
+        "name": summary.name,
+        "title": summary.title,
+        "project": summary.project_name,
+        "project_path": summary.project if is_folder(summary.project) else None,
+        "git_branch": summary.git_branch,
+        "client": summary.client,
+        "status": board.status(file_id),
+        "steps": summary.steps,
+        "updated_at": summary.updated_at,
+    } | ({"cleared_at": item.cleared_at, "cleared_by": item.by} if item else {})
+
+
+def _session_cells(board: Board, file_id: str, item: trash.Trashed | None) -> list[str]:
+    summary = board.summary(file_id)
+    notes = "".join(f"  [{one_line(note)}]" for note in (*concerns(summary), board.trouble(file_id)) if note)
+    return [
+        one_line(item.session_id if item else file_id),
+        cleared_by(item) if item else board.status(file_id),
+        str(summary.steps),
+        duration(item.age if item else time.time() - summary.updated_at.timestamp()),
+        one_line(summary.project_name, 30),
+        one_line(summary.client, 30),
+        one_line(summary.title, 60) + notes,
+    ]
+
+
+def _entry_json(session_id: str, entry: Entry, state: ReplyState | None) -> str:
+    stored = msgspec.to_builtins(entry)
+    facts = {"session": session_id, "session_id": entry.session.name, "project": project_name(entry.session.project)}
+    facts |= stored.pop("by")
+    for internal in ("v", "id", "session", "keep", "about"):
+        stored.pop(internal, None)
+    facts.pop("server", None)
+    links = {"parent": entry.parent, "revises": entry.revises} if isinstance(entry, Step) else {}
+    return as_json_line(stored | links | ({"state": state} if state else {}) | facts)
+
+
+def _hit_line(session_id: str, entry: Entry, query: Query) -> Line:
+    what = f"step {entry.thought_number}" if isinstance(entry, Step) else kind_of(entry)
+    text = one_line(query.excerpt(entry), 200)
+    lead = [(one_line(session_id), "note"), (f"  {what}  ", "muted")]
+    return clip([*lead, *(marked(text, "", hit_marks(text, query)) if sys.stdout.isatty() else [(text, "")])], width())

@@ -1,0 +1,70 @@
+"""Clear, restore and purge."""
+
+import sys
+import time
+
+import click
+
+from thinktui.cli.common import emit, say, session_argument, spool_option
+from thinktui.core import trash
+from thinktui.core.errors import ThinktuiError
+from thinktui.core.lookup import find_everywhere, find_session, find_trashed
+from thinktui.core.spool import Spool
+from thinktui.core.text import duration, one_line, parse_duration, plural
+
+
+@click.command("clear")
+@session_argument(required=False)
+@click.option("--all", "everything", is_flag=True, help="Every session, of every project.")
+@spool_option
+def clear_command(spool: Spool, session: str | None, everything: bool) -> None:
+    """Move a session to the trash."""
+    if (session is not None) == everything:
+        raise click.UsageError("give either SESSION or --all")
+    ids = spool.sessions.ids() if session is None else [find_session(spool, session)]
+    cleared = trash.clear(spool, ids, "command-line")
+    what = one_line(cleared[0].session_id) if len(cleared) == 1 else plural(len(cleared), "session")
+    say(f"Moved {what} to the trash")
+
+
+@click.command("restore")
+@session_argument(trashed=True)
+@spool_option
+def restore_command(spool: Spool, session: str) -> None:
+    """Bring a session back from the trash."""
+    item = find_trashed(spool, session)
+    restored = trash.restore(spool, item)
+    beside = "" if restored == item.session_id else f", beside {item.session_id}, which is in use again"
+    say(one_line(f"Restored {restored}{beside}"))
+
+
+@click.command("purge")
+@session_argument(required=False)
+@click.option("--older-than", metavar="30d", help="Only what was cleared, or last written, that long ago.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@spool_option
+def purge_command(spool: Spool, session: str | None, older_than: str | None, yes: bool) -> None:
+    """Delete for good: the trash, or one session with its copies in the trash."""
+    age = float("-inf") if older_than is None else parse_duration(older_than)
+    if age is None:
+        raise click.UsageError("--older-than takes a length of time, such as 12h or 30d")
+    present, items = ([], trash.contents(spool)) if session is None else find_everywhere(spool, session)
+    present = [id for id in present if not (stamp := spool.sessions.stamp(id)) or time.time() - stamp.modified >= age]
+    items = [item for item in items if item.age >= age]
+    if not present and not items:
+        if spool.root.is_dir():
+            trash.purge(spool, [])  # A killed writer's scratch file may still hold text.
+        say("Nothing to purge")
+        return
+    emit(f"{one_line(id)}  (not cleared)" for id in present)
+    emit(f"{one_line(item.session_id)}  (cleared {duration(item.age)} ago)" for item in items)
+    what = plural(len(present) + len(items), "session")
+    if not yes and not _agrees(f"Delete {what} for good?"):
+        raise ThinktuiError("nothing was deleted; answer y, or pass --yes")
+    trash.purge(spool, items, present)
+    say(f"Deleted {what}")
+
+
+def _agrees(question: str) -> bool:
+    click.echo(f"{question} [y/N] ", nl=not sys.stdin.isatty())
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,0 +1,1 @@
+"""The demo. Its agents are scripts: no model is involved."""
