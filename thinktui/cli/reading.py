@@ -25,7 +25,7 @@ from thinktui.core.text import duration, one_line
 from thinktui.render.prose import hits as hit_marks
 from thinktui.render.sessions import cleared_by, concerns
 from thinktui.render.spans import Line, clip, marked
-from thinktui.render.tree import Look, draw_lone_row, draw_row
+from thinktui.render.tree import Look, draw_gap, draw_lone_row, draw_row
 
 
 @click.command("ls")
@@ -60,7 +60,7 @@ def show_command(spool: Spool, session: str, as_json: bool) -> None:
     else:
         look = Look(width(), particulars=True)
         for row in build_rows(session_id, found):
-            emit(map(printable, draw_row(row, look)))
+            emit(map(printable, draw_row(row, look) + draw_gap(row, airy=False)))
     if skipped := found.skipped():
         click.echo(f"thinktui: {skipped}", err=True)
 

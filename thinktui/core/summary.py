@@ -33,8 +33,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     ends_with_step: bool = True
     repeats: int = 0
     """The length of a run of repeated thoughts in the latest chain."""
-    overrun: int = 0
-    """The latest chain's first estimate, if it has gone far past it."""
+    overrun: bool = False
+    """The latest chain has gone far past its first estimate."""
     skipped: str = ""
 
     @property
@@ -75,13 +75,13 @@ def summarise(session_id: str, session: Session, modified: datetime) -> Summary:
         mid_chain=bool(chain and chain.open),
         ends_with_step=isinstance(last, Step),
         repeats=run.count if run and run.last >= opening.seq else 0,
-        overrun=_overrun(opening, len(chain.nodes)) if chain and isinstance(opening, Step) else 0,
+        overrun=bool(chain and isinstance(opening, Step) and _overran(opening, len(chain.nodes))),
         skipped=session.skipped(),
     )
 
 
-def _overrun(first: Step, length: int) -> int:
+def _overran(first: Step, length: int) -> bool:
     # In this dialect the server makes up the totals.
     has_estimate = first.by.tool != "sequential_thinking"
     estimate = first.total_thoughts
-    return estimate if has_estimate and length >= max(2 * estimate, estimate + 5) else 0
+    return has_estimate and length >= max(2 * estimate, estimate + 5)

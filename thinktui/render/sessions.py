@@ -29,7 +29,7 @@ def where(summary: Summary) -> str:
 
 def concerns(summary: Summary) -> list[str]:
     repeats = [f"repeats ×{summary.repeats:,}"] if summary.repeats else []
-    return repeats + ([f"planned {summary.overrun}"] if summary.overrun else [])
+    return repeats + (["past estimate"] if summary.overrun else [])
 
 
 def cleared_by(item: Trashed) -> str:
@@ -56,9 +56,10 @@ def draw_session(monitor: Monitor, session_id: str, width: int) -> list[Line]:
     source = clip([(one_line(" · ".join(filter(None, (summary.project_name, summary.client)))), "muted")], width - 2)
     age: Line = [(duration(board.clock() - summary.updated_at.timestamp()), "muted")]
     facts: Line = [status_words(board, session_id), (" ", "")]
-    marks = joined(
-        (concern, "warning") for concern in concerns(summary) + ["damaged"] * bool(board.trouble(session_id))
-    )
+    words = concerns(summary) + ["damaged"] * bool(board.trouble(session_id))
+    marks = joined((word, "warning") for word in words)
+    if width_of([*facts, *marks, *age]) > width - 3:
+        marks = marks[:1]
     if summary.progress:
         number, total = summary.progress
         count: Line = [(f"{number}/{total} ", "muted")]

@@ -91,8 +91,13 @@ def draw_row(row: Row, look: Look) -> list[Line]:
     lines = _body(row, _prefix(row, look.query), entry.thought, look, look.width - indent)
     for name, text in particulars(entry) if look.particulars else ():
         lines += wrap([(f"{name}: ", "muted"), *prose(text)], look.width - indent)
-    drawn = [[*(under if number else lead), *line] for number, line in enumerate(lines)]
-    return [*drawn, [("  ", ""), *_lanes(graph.fork)]] if graph.fork else drawn
+    return [[*(under if number else lead), *line] for number, line in enumerate(lines)]
+
+
+def draw_gap(row: Row, *, airy: bool) -> list[Line]:
+    """What comes between a row and the next: its fork, or where there is room, a line of space."""
+    lanes = row.graph.fork or (row.graph.below if airy and not row.heading else None)
+    return [] if lanes is None else [[("  ", ""), *_lanes(lanes)]]
 
 
 def draw_lone_row(row: Row, label: Label, look: Look) -> list[Line]:

@@ -33,7 +33,7 @@ _MARKS = (
     ("×12", "A run of repeated thoughts"),
     ("+3", "Unread entries"),
     ("gone", "The server ended mid-chain"),
-    ("planned 4", "Far past its first estimate"),
+    ("past estimate", "Far more steps than it planned"),
 )
 
 
@@ -133,5 +133,5 @@ class Help(Dialog[None]):
 
 
 def _help_block(name: str, rows: list[tuple[str, str]]) -> list[Content]:
-    lines = [Content.assemble((f"  {keys:<12} ", "$text-accent"), words) for keys, words in rows]
+    lines = [Content.assemble((f"  {keys:<13} ", "$text-accent"), words) for keys, words in rows]
     return [Content.styled(name, "bold $text-primary"), *lines, Content()]

@@ -13,7 +13,7 @@ from thinktui.core.text import one_line
 from thinktui.render.detail import detail_title, draw_detail
 from thinktui.render.sessions import where
 from thinktui.render.spans import Line, spread
-from thinktui.render.tree import Look, draw_lone_row, draw_row
+from thinktui.render.tree import Look, draw_gap, draw_lone_row, draw_row
 from thinktui.ui.actions import ACTIONS, Place
 from thinktui.ui.panes import Canvas, Hints, Items, ListPane, TextPane
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from thinktui.ui.app import ThinktuiApp
 
 WRAP_MODES = ("preview", "whole text", "one line")
+_AIRY_SESSIONS_HEIGHT = 32
 
 
 class Layout(Screen[None]):
@@ -95,8 +96,9 @@ class Layout(Screen[None]):
         monitor, width = self.monitor, self.sessions.text_width
         order, selected = monitor.order, monitor.session_id
         cursor = order.index(selected) if selected in monitor.board.stamps and selected in order else None
+        gap: list[Line] = [[]] if self.sessions.size.height >= _AIRY_SESSIONS_HEIGHT else []
         items = Items(
-            "sessions", order, cursor, lambda index: self.draw_session(order[index], width), monitor.following
+            "sessions", order, cursor, lambda i: self.draw_session(order[i], width), lambda _: gap, monitor.following
         )
         self.sessions.entitle("Sessions", f"{cursor + 1:,} of {len(order):,}" if cursor is not None else "")
         self.sessions.show(items, self.app.palette)
@@ -123,8 +125,11 @@ class Layout(Screen[None]):
                 else draw_lone_row(row, monitor.labels.of(row.session_id, row.entry), look)
             )
 
+        def gap(index: int) -> list[Line]:
+            return draw_gap(listing.rows[index], airy=is_tree and (lines > 2 or look.whole))
+
         source = monitor.tree.session_id if is_tree else type(listing).__name__
-        pane.show(Items(source, [row.key for row in listing.rows], listing.cursor, draw), self.app.palette)
+        pane.show(Items(source, [row.key for row in listing.rows], listing.cursor, draw, gap), self.app.palette)
 
     def _draw_detail(self) -> None:
         row: Row | None = self.monitor.listing.selected

@@ -4,11 +4,14 @@ from thinktui.core import holds, trash
 from thinktui.core.entries import Reply
 from thinktui.core.errors import ThinktuiError
 from thinktui.core.monitor.rows import lone_row
+from thinktui.core.summary import Status
 from thinktui.core.text import first_line, one_line, plural
 from thinktui.render.detail import detail_title
 from thinktui.render.sessions import STATUS_LOOKS, draw_session, draw_welcome, status_words
 from thinktui.render.spans import Line, Span, joined, wrap
 from thinktui.ui.searching import Searching
+
+_COUNTED: tuple[Status, ...] = ("live", "held", "gone")
 
 
 class LiveScreen(Searching):
@@ -22,7 +25,7 @@ class LiveScreen(Searching):
         monitor = self.monitor
         counts = monitor.counts()
         parts: list[Span] = [
-            (f"{counts[status]} {status}", look[1]) for status, look in STATUS_LOOKS.items() if counts[status]
+            (f"{counts[status]} {status}", STATUS_LOOKS[status][1]) for status in _COUNTED if counts[status]
         ]
         parts.append(("following", "primary") if monitor.following else ("paused", "warning bold"))
         if monitor.missed:

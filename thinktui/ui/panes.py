@@ -99,6 +99,8 @@ class Items(NamedTuple):
     keys: Sequence[Hashable]
     cursor: int | None
     draw: Callable[[int], list[Line]]
+    gap: Callable[[int], list[Line]]
+    """The lines after an item, which are not highlighted with it."""
     pinned_to_top: bool = False
 
 
@@ -117,14 +119,14 @@ class ListPane(Pane):
 
     @property
     def page(self) -> int:
-        return max(1, len(set(self._index_at)) - 1)
+        return max(1, len(set(self._index_at) - {-1}) - 1)
 
     def show(self, items: Items, palette: Palette) -> None:
         height = self.size.height
         if not height:
             return
         draw = cache(items.draw)
-        top = self._top(items, draw, height)
+        top = self._top(items, lambda index: len(draw(index)), height)
         if items.keys:
             self._tops[items.source] = items.keys[top]
         placed: list[tuple[int, Line]] = []
@@ -134,6 +136,7 @@ class ListPane(Pane):
                 break
             placed += ((index, line) for line in draw(index))
             whole += len(placed) <= height
+            placed += ((-1, line) for line in items.gap(index))
         self._index_at = [index for index, _ in placed[:height]]
         backdrop = "selected" if self.has_focus else "inactive"
         lines: list[Painted] = []
@@ -147,11 +150,11 @@ class ListPane(Pane):
         self._index_at = []
         self.paint([([(" ", ""), *line], "") for line in lines], palette)
 
-    def _top(self, items: Items, draw: Callable[[int], list[Line]], height: int) -> int:
+    def _top(self, items: Items, height_of: Callable[[int], int], height: int) -> int:
         def first_above(last: int, limit: int) -> int:
             """The first row, from `limit` on, that leaves room for all of the rows down to `last`."""
-            room = height - len(draw(last))
-            while last > limit and (room := room - len(draw(last - 1))) >= 0:
+            room = height - height_of(last)
+            while last > limit and (room := room - height_of(last - 1) - len(items.gap(last - 1))) >= 0:
                 last -= 1
             return last
 
@@ -167,7 +170,7 @@ class ListPane(Pane):
 
     def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
-        if offset is not None and offset.y < len(self._index_at):
+        if offset is not None and offset.y < len(self._index_at) and self._index_at[offset.y] >= 0:
             self.post_message(self.Clicked(self, self._index_at[offset.y], event.chain > 1))
 
 

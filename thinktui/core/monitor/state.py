@@ -11,11 +11,12 @@ from thinktui.core.monitor.results import Results
 from thinktui.core.monitor.rows import Row
 from thinktui.core.monitor.tree_view import TreeView
 from thinktui.core.session import Session
-from thinktui.core.summary import QUIET_SECONDS, Status
+from thinktui.core.summary import Status
 
 # Follow stays this long on a session that has just ended, so that its conclusion can be seen.
 LINGER_SECONDS = 2.0
 _ACTIVE_SECONDS = 600
+_COUNTED_UNSEEN = 40
 
 
 class Monitor:
@@ -43,8 +44,8 @@ class Monitor:
         return row.session_id if row else self.tree.session_id if self.listing is self.tree else ""
 
     def counts(self) -> Counter[Status]:
-        """Of the sessions that are at work. Those that nobody has looked at or heard from are not read for this."""
-        since = self.board.clock() - QUIET_SECONDS
+        """Of the sessions that are held, or were heard from in the last ten minutes."""
+        since = self.board.clock() - _ACTIVE_SECONDS
         recent = {id for id, summary in self.board.summaries.items() if summary.updated_at.timestamp() > since}
         return Counter(map(self.board.status, (recent | self.board.holds.keys()) & self.board.stamps.keys()))
 
@@ -74,6 +75,9 @@ class Monitor:
 
     def tick(self) -> None:
         self.board.check_servers()
+        # Active sessions below the fold count too. There is a bound, because a copied spool looks all active.
+        for session_id in filter(self._is_active, self.order[:_COUNTED_UNSEEN]):
+            self.board.summary(session_id)
         self._follow()
 
     def pause(self) -> None:

@@ -1,0 +1,20 @@
+"""Rows of the Markdown table that the benchmark prints."""
+
+from statistics import median
+
+HEADING = "| Measure | Figures | Result | Target | Met |\n|---|---|---|---|---|"
+
+
+def ratio(measure, times, ours, base, target, *, also=None):
+    medians = {name: median(times[name]) * 1000 for name in (ours, base, also) if name}
+    figures = "; ".join(f"{name} {value:.{2 if value < 10 else 0}f} ms" for name, value in medians.items())
+    return _row(measure, figures, medians[ours] / medians[base], target, "{:.2f}x", "{:g}x")
+
+
+def amount(measure, figures, value, target, unit):
+    return _row(measure, figures, value, target, f"{{:.3g}} {unit}", f"{{:g}} {unit}")
+
+
+def _row(measure, figures, value, target, value_format, target_format):
+    goal, met = ("", "") if target is None else (target_format.format(target), "yes" if value <= target else "**no**")
+    return f"| {measure} | {figures} | {value_format.format(value).strip()} | {goal.strip()} | {met} |"
