@@ -68,7 +68,11 @@ class Server(Process):
         assert not json.loads(reply)["result"].get("isError"), reply
         return seconds
 
-    def step(self, arguments, *, camel_case=False):
+    def step(self, arguments, peer=None):
+        """Sends each server the fields that it requires."""
+        camel_case = peer == "reference"
+        if peer == "fastest":
+            arguments = arguments | {"available_mcp_tools": []}
         if camel_case:
             arguments = {key[0] + key.title().replace("_", "")[1:]: value for key, value in arguments.items()}
         name = "sequentialthinking" if camel_case else "sequentialthinking_tools"

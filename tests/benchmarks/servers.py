@@ -25,7 +25,7 @@ def start_up(bench):
     for _ in range(15):
         for name, command in _commands(bench).items():
             with Server(command) as server:
-                server.step(step_arguments(1, "start-up"), camel_case=name == "reference")
+                server.step(step_arguments(1, "start-up"), name)
                 answered.setdefault(name, []).append(time.perf_counter() - server.started)
                 ready.setdefault(name, []).append(server.ready_after)
     yield ratio("Server: spawn to the `tools/list` reply", ready, "ours", "fastest", 0.6, also="reference")
@@ -40,7 +40,7 @@ def round_trip(bench):
         for turn in range(21):
             for name, server in servers.items():
                 calls = [step_arguments(number, f"round-trip-{turn}") for number in range(1, 101)]
-                seconds = [server.step(call, camel_case=name == "reference") for call in calls]
+                seconds = [server.step(call, name) for call in calls]
                 times.setdefault(name, []).extend(seconds if turn else ())
     yield ratio("Server: one step, stored, round trip", times, "ours", "fastest", 1.5, also="reference")
     yield ratio("One step, on 1,000,000 steps", times, "ours, large spool", "ours", 1.5)

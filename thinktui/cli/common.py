@@ -51,8 +51,7 @@ def session_argument(*, required: bool = True, trashed: bool = False) -> Callabl
 
 def emit(lines: Iterable[str], end: str = "\n") -> None:
     try:
-        for line in lines:
-            sys.stdout.write(line + end)
+        sys.stdout.writelines(line + end for line in lines)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has seen enough, as with `| head`. Python would complain again when it flushes on exit.

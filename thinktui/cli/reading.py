@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Iterator
 from threading import Event
 from typing import Any
 
@@ -24,7 +25,7 @@ from thinktui.core.spool import Spool
 from thinktui.core.text import duration, one_line
 from thinktui.render.prose import hits as hit_marks
 from thinktui.render.sessions import cleared_by, concerns
-from thinktui.render.spans import Line, clip, marked
+from thinktui.render.spans import clip, marked
 from thinktui.render.tree import Look, draw_gap, draw_lone_row, draw_row
 
 
@@ -100,7 +101,7 @@ def search_command(spool: Spool, words: tuple[str, ...], as_json: bool) -> None:
     query = Query(" ".join(words), time.time())
     for session_id, hits in search(spool, query):
         if not as_json:
-            emit(printable(_hit_line(session_id, hit, query)) for hit in hits)
+            emit(_hit_lines(session_id, hits, query))
         elif hits:
             found = read_session(spool.sessions.path(session_id)) if any(isinstance(h, Reply) for h in hits) else None
             emit(
@@ -149,8 +150,13 @@ def _entry_json(session_id: str, entry: Entry, state: ReplyState | None) -> str:
     return as_json_line(stored | links | ({"state": state} if state else {}) | facts)
 
 
-def _hit_line(session_id: str, entry: Entry, query: Query) -> Line:
-    what = f"step {entry.thought_number}" if isinstance(entry, Step) else kind_of(entry)
-    text = one_line(query.excerpt(entry), 200)
-    lead = [(one_line(session_id), "note"), (f"  {what}  ", "muted")]
-    return clip([*lead, *(marked(text, "", hit_marks(text, query)) if sys.stdout.isatty() else [(text, "")])], width())
+def _hit_lines(session_id: str, hits: list[Entry], query: Query) -> Iterator[str]:
+    name, is_piped = one_line(session_id), not sys.stdout.isatty()
+    for hit in hits:
+        what = f"step {hit.thought_number}" if isinstance(hit, Step) else kind_of(hit)
+        text = one_line(query.excerpt(hit), 200)
+        if is_piped:
+            yield f"{name}  {what}  {text}"
+        else:
+            line = [(name, "note"), (f"  {what}  ", "muted"), *marked(text, "", hit_marks(text, query))]
+            yield printable(clip(line, width()))

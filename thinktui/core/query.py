@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
 
 from thinktui.core.entries import Entry, Note, Refusal, Reply, Step
 from thinktui.core.errors import InvalidArguments
@@ -58,20 +57,25 @@ class Query:
         return lambda entry: value == entry.by.tool or any(value in tool.lower() for tool in _tool_names(entry))
 
     def matches(self, entry: Entry) -> bool:
-        return all(passes(entry) for passes in self._filters) and all(
-            pattern.search(entry.thought) or any(map(pattern.search, _other_texts(entry))) for pattern in self._patterns
-        )
+        # Plain loops, because this runs for every likely line of the spool.
+        for pattern in self._patterns:
+            if not pattern.search(entry.thought) and not any(map(pattern.search, _other_texts(entry))):
+                return False
+        return not self._filters or all(passes(entry) for passes in self._filters)
 
     def hits_in(self, text: str) -> list[tuple[int, int]]:
         return sorted(found.span() for pattern in self._patterns for found in pattern.finditer(text))
 
     def excerpt(self, entry: Entry) -> str:
-        """An entry's text from just before its first hit, which may be in a rationale or a name."""
-        for text in chain([entry.thought], _other_texts(entry)):
-            if starts := [found.start() for pattern in self._patterns if (found := pattern.search(text))]:
-                start = min(starts)
+        """An entry's text from just before the first word's hit, which may be in a rationale or a name."""
+        for pattern in self._patterns:
+            found = pattern.search(entry.thought) or next(filter(None, map(pattern.search, _other_texts(entry))), None)
+            if found:
+                text, start = found.string, found.start()
+                if start <= 20:
+                    return text
                 space = text.find(" ", start - 14, start)
-                return text if start <= 20 else "…" + text[space + 1 if space >= 0 else start - 5 :]
+                return "…" + text[space + 1 if space >= 0 else start - 5 :]
         return entry.thought
 
 

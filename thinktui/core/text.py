@@ -36,7 +36,11 @@ def visible_json(document: str) -> str:
 
 def one_line(text: str, limit: int = 2000) -> str:
     """`visible` text with its whitespace collapsed, cut to `limit` characters."""
-    return " ".join(visible(cut(text.strip(), limit)).split())
+    text = cut(text.strip(), limit).replace("\n", " ")
+    # Most text has nothing to hide, and this test is several times as fast as looking for it.
+    if text.isprintable() and "  " not in text:
+        return text
+    return " ".join(visible(text.replace("\r ", " ")).split())
 
 
 def first_line(text: str, limit: int = 200) -> str:

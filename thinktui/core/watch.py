@@ -51,7 +51,7 @@ def _events(spool: Spool, stop: Event) -> Iterator[set[str]]:
                 root,
                 watch_filter=None,
                 debounce=40,
-                step=5,
+                step=10,
                 stop_event=stop,
                 rust_timeout=500,
                 yield_on_timeout=True,
