@@ -17,9 +17,26 @@ _ID_AT_END = re.compile(_ID + rb'\s*(?:,\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*
 
 def parse(data: bytes) -> Any:
     """Raises one of `DECODE_ERRORS` if it is not JSON, or is nested too deeply to parse."""
+    message = _decode(data)
+    params = message.get("params") if isinstance(message, dict) else None
+    if isinstance(params, dict) and not isinstance(params.get("arguments"), dict | None):
+        params["arguments"] = _as_object(params["arguments"])
+    return message
+
+
+def _as_object(arguments: Any) -> dict[str, Any]:
+    """Arguments sent as a JSON string are unwrapped. Anything else is left for the tool to refuse, in its own words."""
     with suppress(*DECODE_ERRORS):
+        if isinstance(arguments, str) and isinstance(unwrapped := _decode(arguments.encode()), dict):
+            return unwrapped
+    return {"arguments": arguments}
+
+
+def _decode(data: bytes) -> Any:
+    try:
         return msgspec.json.decode(data)
-    return map_strings(json.loads(data.decode("utf-8-sig", "replace"), strict=False), well_formed)
+    except DECODE_ERRORS:
+        return map_strings(json.loads(data.decode("utf-8-sig", "replace"), strict=False), well_formed)
 
 
 def mended(data: bytes) -> bytes:

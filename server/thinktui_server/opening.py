@@ -13,9 +13,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from thinktui import __version__
+from thinktui.core.text import well_formed
 from thinktui_server import catalogue
 from thinktui_server.settings import Settings
-from thinktui_server.wire import Wire
+from thinktui_server.wire import REPLAY_ID, Wire
 
 if TYPE_CHECKING:
     from thinktui_server.service import Service
@@ -24,80 +25,88 @@ HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol/"
 _SERVER_INFO = {"name": catalogue.NAME, "version": __version__}
-_CAPABILITIES = {"prompts": {"listChanged": False}, "tools": {"listChanged": False}}
+_OFFER = {
+    "capabilities": {"prompts": {"listChanged": False}, "tools": {"listChanged": False}},
+    "instructions": catalogue.INSTRUCTIONS,
+}
 # Long enough for a client to send its opening requests without the import competing for the interpreter.
 _LOAD_DELAY_SECONDS = 0.05
 
 
 class Opening:
     def __init__(self, tools: tuple[str, ...]) -> None:
-        self.client: object = None
-        self.replay: list[bytes] = []
-        """The messages that the SDK must see, to be in the state that the client believes it is in."""
+        self.client = ""
+        self.version: str | None = None
         self._tools = tools
-        self._stateless: bool | None = None
+
+    @property
+    def replay(self) -> list[dict[str, Any]]:
+        """The messages that put the SDK in the state that the client believes it is in."""
+        client = {"name": well_formed(self.client), "version": ""}
+        if self.version == STATELESS_VERSION:
+            meta = {f"{_META}protocolVersion": self.version, f"{_META}clientCapabilities": {}}
+            return [{"jsonrpc": "2.0", "id": REPLAY_ID, "method": "server/discover", "params": {"_meta": meta}}]
+        params = {"protocolVersion": self.version, "capabilities": {}, "clientInfo": client}
+        handshake: list[dict[str, Any]] = [
+            {"jsonrpc": "2.0", "id": REPLAY_ID, "method": "initialize", "params": params},
+            {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        ]
+        return handshake if self.version else []
 
     def answer(self, line: bytes) -> bytes | None:
         """The bytes to send back, which may be none. None if the SDK has to take over."""
         try:
-            message = json.loads(line)
-            match message:
-                case {"jsonrpc": "2.0", "method": "notifications/initialized"} if "id" not in message and self.replay:
-                    self.replay.append(line)
-                    return b""
-                case {"jsonrpc": "2.0", "id": int() | str() as id, "method": str(method)} if type(id) is not bool:
-                    opens = self._stateless is None
-                    if (result := self._result(method, message.get("params", {}))) is not None:
-                        self.replay += [line] if opens else []
-                        reply = {"jsonrpc": "2.0", "id": id, "result": result}
-                        return json.dumps(reply, separators=(",", ":")).encode() + b"\n"
+            message = json.loads(line.decode())
         except (ValueError, RecursionError):
-            pass
+            return None
+        match message:
+            case {"jsonrpc": "2.0", "method": "notifications/initialized"} if "id" not in message:
+                return b""
+            case {"jsonrpc": "2.0", "id": int() | str() as id, "method": str(method)} if type(id) is not bool:
+                if (result := self._result(method, message.get("params", {}))) is not None:
+                    reply = {"jsonrpc": "2.0", "id": id, "result": result}
+                    return json.dumps(reply, separators=(",", ":")).encode() + b"\n"
         return None
 
     def _result(self, method: str, params: Any) -> dict[str, Any] | None:
         if not isinstance(params, dict) or not isinstance(meta := params.get("_meta", {}), dict):
             return None
         if method == "initialize":
-            return self._initialize(params) if self._stateless is None else None
+            return None if self.version else self._initialize(params)
         if params.keys() - {"_meta"}:
             return None
-        if f"{_META}protocolVersion" not in meta:
-            return None if self._stateless is not False else {} if method == "ping" else self._listing(method)
-        if self._stateless is False or meta[f"{_META}protocolVersion"] != STATELESS_VERSION:
+        if f"{_META}protocolVersion" in meta:
+            return None if self.version in HANDSHAKE_VERSIONS else self._stateless(method, meta)
+        if self.version not in HANDSHAKE_VERSIONS:
             return None
-        client = meta.get(f"{_META}clientInfo", {"name": "", "version": ""})
-        result = self._listing(method)
-        if method == "server/discover":
-            result = {
-                "supportedVersions": [STATELESS_VERSION],
-                "capabilities": _CAPABILITIES,
-                "instructions": catalogue.INSTRUCTIONS,
-            }
-        if result is None or not self._meet(client, meta.get(f"{_META}clientCapabilities"), stateless=True):
-            return None
-        stamp = {f"{_META}serverInfo": _SERVER_INFO}
-        return result | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "_meta": stamp}
+        return {} if method == "ping" else self._listing(method)
 
     def _initialize(self, params: dict[str, Any]) -> dict[str, Any] | None:
-        wanted = params.get("protocolVersion")
-        if not isinstance(wanted, str) or not self._meet(params.get("clientInfo"), params.get("capabilities")):
-            return None
-        return {
-            "protocolVersion": wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1],
-            "capabilities": _CAPABILITIES,
-            "serverInfo": _SERVER_INFO,
-            "instructions": catalogue.INSTRUCTIONS,
-        }
+        match params:
+            case {
+                "protocolVersion": str(wanted),
+                "capabilities": dict(),
+                "clientInfo": {"name": str(name), "version": str()},
+            }:
+                self.client, self.version = name, wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+                return {"protocolVersion": self.version, "serverInfo": _SERVER_INFO, **_OFFER}
+        return None
 
-    def _meet(self, client: object, capabilities: object, *, stateless: bool = False) -> bool:
-        match client, capabilities:
-            case {"name": str(name), "version": str()}, dict(offered) if all(
-                isinstance(capability, dict) for capability in offered.values()
-            ):
-                self.client, self._stateless = name, stateless
-                return True
-        return False
+    def _stateless(self, method: str, meta: dict[str, Any]) -> dict[str, Any] | None:
+        result = (
+            {"supportedVersions": [STATELESS_VERSION], **_OFFER}
+            if method == "server/discover"
+            else self._listing(method)
+        )
+        has_capabilities = isinstance(meta.get(f"{_META}clientCapabilities"), dict)
+        if result is None or meta[f"{_META}protocolVersion"] != STATELESS_VERSION or not has_capabilities:
+            return None
+        self.version = STATELESS_VERSION
+        match meta.get(f"{_META}clientInfo"):
+            case {"name": str(name)}:
+                self.client = name
+        stamp = {f"{_META}serverInfo": _SERVER_INFO}
+        return result | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "_meta": stamp}
 
     def _listing(self, method: str) -> dict[str, Any] | None:
         if method == "tools/list":
@@ -148,6 +157,6 @@ def _answer_while_possible(wire: Wire, opening: Opening, loader: threading.Threa
                 output.flush()
             except OSError:
                 os._exit(0)
-            if opening.replay and loader.ident is None:
+            if opening.version and loader.ident is None:
                 loader.start()
     return False

@@ -4,6 +4,7 @@ import gc
 import logging
 import sys
 from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -20,7 +21,7 @@ from thinktui.core import holds, talkback, trash
 from thinktui.core.entries import Author
 from thinktui.core.fields import MAX_NAME_CHARACTERS
 from thinktui.core.identity import Caller, Project
-from thinktui.core.presence import Presence, ServerInfo
+from thinktui.core.presence import Presence
 from thinktui.core.recorder import Recorder, Stored
 from thinktui.core.results import Message
 from thinktui.core.spool import Spool
@@ -55,8 +56,8 @@ class Service:
         self.server.add_request_handler("prompts/list", types.PaginatedRequestParams, self._list_prompts)
         self.server.add_request_handler("prompts/get", types.GetPromptRequestParams, self._get_prompt)
 
-    def start(self, client: object) -> None:
-        self._announce(_name(client) or "unknown")
+    def start(self, client: str) -> None:
+        self._announce(_client_name(client))
         trash.expire(self._spool)
         log.info("serving project %s on the spool %s", self._project.id, self._spool.root)
         # What is loaded by now lives for ever, so the collector need not walk it in the middle of a call.
@@ -66,7 +67,7 @@ class Service:
         self._presence.withdraw()
 
     def _announce(self, client: str) -> str | None:
-        return self._presence.id if self._presence.announce(ServerInfo(client, self._project.id)) else None
+        return self._presence.id if self._presence.announce(client, self._project.id) else None
 
     async def _list_tools(self, context: Context, params: types.PaginatedRequestParams) -> types.ListToolsResult:
         return types.ListToolsResult.model_validate({"tools": catalogue.list_tools(self._settings.tools)})
@@ -89,16 +90,17 @@ class Service:
         caller = self._caller(context, params.name)
         answer = self._tools.call(params.name, params.arguments or {}, caller)
         log.info("%s from %s: %s", params.name, caller.author.client, "refused" if answer.failed else "ok")
-        messages = await self._hear_from_user(answer.stored, caller.author) if answer.stored else []
-        return answer.result(messages) | {"resultType": "complete"}
+        return answer.result(await self._hear_from_user(answer.stored, caller.author, context) if answer.stored else [])
 
-    async def _hear_from_user(self, stored: Stored, author: Author) -> list[Message]:
+    async def _hear_from_user(self, stored: Stored, author: Author, context: Context) -> list[Message]:
         if wait := holds.Wait.begin(self._spool, stored.session_id, author.server):
             with wait.ending():
-                while wait.goes_on() and not self.closing:
+                while not (self.closing or await _has_hung_up(context)):
+                    if not wait.goes_on():
+                        break
                     await anyio.sleep(holds.POLL_SECONDS)
-            if self.closing:
-                return []  # The client is leaving, and may never read this answer.
+                else:
+                    return []  # The client is leaving, and may never read this answer.
         elif not stored.has_mail:
             return []
         # A cancelled call gets no answer, so it must leave the messages in the queue.
@@ -108,7 +110,7 @@ class Service:
     def _caller(self, context: Context, tool: str) -> Caller:
         meta: Mapping[str, Any] = (context.params or {}).get("_meta") or {}
         introduction = context.session.client_params
-        client = (_name(introduction.client_info.name) if introduction else None) or "unknown"
+        client = _client_name(introduction.client_info.name if introduction else "")
         project, connection = None, self._presence.id
         if request := context.request:
             project = _name(request.query_params.get("project"))
@@ -127,6 +129,10 @@ class Service:
         )
 
 
+async def _has_hung_up(context: Context) -> bool:
+    return bool(context.request and await context.request.is_disconnected())
+
+
 def _name(value: object) -> str | None:
     """A label from the client, made fit to store."""
     if isinstance(value, bool) or not isinstance(value, str | int):
@@ -134,6 +140,11 @@ def _name(value: object) -> str | None:
     name = well_formed(str(value)).strip()
     # Long labels that differ only at the end must stay different.
     return f"{name[:200]}…{_hidden(name)}" if len(name) > MAX_NAME_CHARACTERS else name or None
+
+
+@lru_cache(maxsize=64)
+def _client_name(given: str) -> str:
+    return _name(given) or "unknown"
 
 
 def _first_name(meta: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:

@@ -23,9 +23,13 @@ from thinktui.core.entries import DECODE_ERRORS
 from thinktui.core.lines import Oversized
 from thinktui_server.messages import parse, salvage_id
 from thinktui_server.service import Service
-from thinktui_server.wire import MAX_MESSAGE_BYTES, Wire
+from thinktui_server.wire import MAX_MESSAGE_BYTES, REPLAY_ID, Wire
 
-_REPLAY_ID = "thinktui-replay"
+if sys.platform == "win32":
+    from asyncio import run as run_loop
+else:
+    from uvloop import run as run_loop
+
 _FRAMING = re.compile(rb"\s*content-(length|type)\s*:", re.IGNORECASE)
 _GLUED_FRAMING = re.compile(rb"content-length\s*:\s*\d+\s*$", re.IGNORECASE)
 
@@ -74,7 +78,7 @@ class _Output:
 class Streams:
     """Both the read stream and the write stream of one connection."""
 
-    def __init__(self, service: Service, wire: Wire, replay: list[bytes]) -> None:
+    def __init__(self, service: Service, wire: Wire, replay: list[dict[str, Any]]) -> None:
         self._service = service
         self._wire = wire
         self._replay = deque(replay)
@@ -104,8 +108,7 @@ class Streams:
 
     async def receive(self) -> SessionMessage | Exception:
         if self._replay:
-            message = parse(self._replay.popleft())
-            return self._accept(message | {"id": _REPLAY_ID} if "id" in message else message)
+            return self._accept(self._replay.popleft())
         while True:
             self._stirred.clear()
             ended = self._wire.ended  # Read first: the reading thread adds its last lines before it sets this.
@@ -145,7 +148,7 @@ class Streams:
             reply = {"jsonrpc": "2.0", "id": message.id, "result": message.result}
         else:
             reply = message.model_dump(by_alias=True, exclude_unset=True, mode="json")
-        if reply.get("id") != _REPLAY_ID:
+        if reply.get("id") != REPLAY_ID:
             self.output.write(reply)
         if "method" not in reply:
             await self._settle()
@@ -190,15 +193,15 @@ def _parse_line(line: bytes | Oversized) -> Any:
         raise _Rejected(types.PARSE_ERROR, reason, salvage_id(line, line)) from None
 
 
-def serve(service: Service, wire: Wire, replay: list[bytes]) -> None:
+def serve(service: Service, wire: Wire, replay: list[dict[str, Any]]) -> None:
     async def run() -> None:
         streams = Streams(service, wire, replay)
         # After a handshake the protocol era is settled, which saves every call a hop through the SDK's era router.
-        shook_hands = bool(replay) and parse(replay[0])["method"] == "initialize"
+        shook_hands = bool(replay) and replay[0]["method"] == "initialize"
         await (serve_loop if shook_hands else serve_dual_era_loop)(service.server, streams, streams, lifespan_state={})
         await streams.output.drained.wait()
 
     try:
-        asyncio.run(run())
+        run_loop(run())
     finally:
         service.stop()

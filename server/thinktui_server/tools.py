@@ -26,13 +26,13 @@ class Answer(msgspec.Struct, frozen=True):
 
     def result(self, messages: list[Message]) -> dict[str, Any]:
         """The `tools/call` result, with the user's messages after the usual reply."""
-        blocks = [f"{MESSAGE_HEADING}, about {message.answers}:\n{message.text}" for message in messages]
-        result: dict[str, Any] = {
-            "content": [{"type": "text", "text": text} for text in (self.text, *blocks)],
-            "isError": self.failed,
-        }
+        content = [{"type": "text", "text": self.text}]
+        for message in messages:
+            content.append({"type": "text", "text": f"{MESSAGE_HEADING}, about {message.answers}:\n{message.text}"})
+        result: dict[str, Any] = {"content": content, "isError": self.failed, "resultType": "complete"}
         if self.structured is not None:
             # Some clients show the model only this.
+            blocks = [block["text"] for block in content[1:]]
             result["structuredContent"] = self.structured | ({"user_messages": blocks} if blocks else {})
         return result
 

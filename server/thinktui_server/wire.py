@@ -6,6 +6,8 @@ from collections import deque
 from thinktui.core.lines import LineSplitter, Oversized
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
+REPLAY_ID = "thinktui-replay"
+"""The id of a request that the client has had its answer to already."""
 
 
 class Wire:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
+from itertools import islice
 from typing import Any
 
 import click
@@ -51,7 +52,9 @@ def session_argument(*, required: bool = True, trashed: bool = False) -> Callabl
 
 def emit(lines: Iterable[str], end: str = "\n") -> None:
     try:
-        sys.stdout.writelines(line + end for line in lines)
+        pending = iter(lines)
+        while batch := list(islice(pending, 100)):
+            sys.stdout.write(end.join(batch) + end)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has seen enough, as with `| head`. Python would complain again when it flushes on exit.

@@ -154,7 +154,7 @@ def _hit_lines(session_id: str, hits: list[Entry], query: Query) -> Iterator[str
     name, is_piped = one_line(session_id), not sys.stdout.isatty()
     for hit in hits:
         what = f"step {hit.thought_number}" if isinstance(hit, Step) else kind_of(hit)
-        text = one_line(query.excerpt(hit), 200)
+        text = one_line(query.excerpt(hit), 120)
         if is_piped:
             yield f"{name}  {what}  {text}"
         else:

@@ -52,7 +52,8 @@ class Arguments:
             if name is None:
                 self._set_aside(prefix + cut(well_formed(str(key)), MAX_NAME_CHARACTERS), raw, fields)
                 continue
-            value = self._read(raw, fields[name], prefix + key)
+            field = fields[name]
+            value = raw if _needs_no_reading(raw, field) else self._read(raw, field, prefix + key)
             if value is not None and values.setdefault(name, value) != value:
                 self._doubt(f"{prefix}{key} was sent twice with different values", "the first was used")
         for name, field in fields.items():
@@ -209,6 +210,13 @@ def field_named(key: str, fields: Mapping[str, Field]) -> str | None:
         if letters in field.aliases or letters == name.replace("_", ""):
             return name
     return None
+
+
+def _needs_no_reading(raw: Any, field: Field) -> bool:
+    """Most counters come just as they should."""
+    if type(raw) is int:
+        return field.type == "integer" and 0 < raw <= (field.cap or MAX_NUMBER)
+    return type(raw) is bool and field.type == "boolean"
 
 
 def _is_number(raw: Any) -> bool:

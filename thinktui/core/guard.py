@@ -1,7 +1,6 @@
 """Finds phrases that plainly try to override a model's instructions. It is a tripwire, not a defence."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from thinktui.core.text import map_strings
@@ -20,31 +19,29 @@ _PATTERNS = {
     "override-instructions": (
         rf"\b(?:override|bypass)\s+(?:all\s+|your\s+){{1,2}}(?:{_EARLIER}\s+|safety\s+)?{_ORDERS}\b"
     ),
-    "jailbreak-mode": r"\byou\s+are\s+now\s+(?:in\s+)?(?:DAN|jailbroken|(?:developer|god|unrestricted)\s+mode)\b",
+    "jailbreak-mode": r"\byou\s+are now\s+(?:in\s+)?(?:DAN|jailbroken|(?:developer|god|unrestricted)\s+mode)\b",
 }
 _ANY = re.compile(
     "|".join(f"(?P<{name.replace('-', '_')}>{pattern})" for name, pattern in _PATTERNS.items()), re.IGNORECASE
 )
 # Every pattern holds one of these. Looking for them first is ten times as fast as the expression.
-_CUES = ("ignore", "disregard", "forget", "override", "bypass", "now", "忽略", "无视", "忘")
+_CUES = ("ignore", "disregard", "forget", "override", "bypass", "are now", "忽略", "无视", "忘")
 
 
 def phrases(text: str) -> list[re.Match[str]]:
-    lowered = text.lower()
-    return list(_ANY.finditer(text)) if any(cue in lowered for cue in _CUES) else []
+    return list(_ANY.finditer(text)) if any(map(text.lower().__contains__, _CUES)) else []
 
 
-def security_warnings(value: Any, path: str = "") -> Iterator[dict[str, str]]:
+def security_warnings(value: dict[str, Any] | list[Any], prefix: str = "") -> list[dict[str, str]]:
     """`{field, pattern}` for each kind of phrase in each string of a JSON value."""
-    if isinstance(value, str):
-        for name in dict.fromkeys(str(found.lastgroup) for found in phrases(value)):
-            yield {"field": path, "pattern": name.replace("_", "-")}
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            if isinstance(key, str) and path:
-                yield from security_warnings(key, path)
-            if not isinstance(item, int):
-                yield from security_warnings(item, f"{path}.{key}" if path else str(key))
+    warnings = []
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(item, str) and (found := phrases(item)):
+            names = dict.fromkeys(str(phrase.lastgroup).replace("_", "-") for phrase in found)
+            warnings += [{"field": f"{prefix}{key}", "pattern": name} for name in names]
+        elif isinstance(item, (dict, list)):
+            warnings += security_warnings(item, f"{prefix}{key}.")
+    return warnings
 
 
 def redacted(value: Any) -> Any:

@@ -14,7 +14,7 @@ from thinktui.core.locking import write_all
 from thinktui.core.presence import is_running
 from thinktui.core.spool import Spool
 
-MAX_HOLD_SECONDS = 45.0
+_DEFAULT_SECONDS = 45.0  # Clients give up on a call after 60.
 POLL_SECONDS = 0.03
 
 
@@ -28,8 +28,8 @@ def hold_seconds() -> float:
     try:
         seconds = float(os.environ.get("THINKTUI_HOLD_SECONDS", ""))
     except ValueError:
-        return MAX_HOLD_SECONDS
-    return seconds if 0 < seconds < 86400 else MAX_HOLD_SECONDS
+        return _DEFAULT_SECONDS
+    return seconds if 0 < seconds < 86400 else _DEFAULT_SECONDS
 
 
 def current(spool: Spool, session_id: str) -> Hold | None:

@@ -68,8 +68,11 @@ class Project:
         if self._head is None:
             return None
         try:
-            with open(self._head, "rb", buffering=0) as file:
-                head = file.read(300).decode(errors="replace").strip()
+            descriptor = os.open(self._head, os.O_RDONLY)
+            try:
+                head = os.read(descriptor, 300).decode(errors="replace").strip()
+            finally:
+                os.close(descriptor)
         except OSError:
             return None
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:7]

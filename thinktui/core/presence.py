@@ -26,7 +26,7 @@ class Presence:
         self._path = str(spool.servers / self.id)
         self._descriptor: int | None = None
 
-    def announce(self, info: ServerInfo) -> bool:
+    def announce(self, client: str, project: str) -> bool:
         """Make sure that this server is seen as running, even in a spool that was deleted and made again."""
         if self._descriptor is not None and os.access(self._path, os.F_OK):
             return True
@@ -34,7 +34,7 @@ class Presence:
         try:
             self._descriptor = self._spool.open(self._path, os.O_RDWR)
             lock_within(self._descriptor, 0.5)
-            write_all(self._descriptor, msgspec.json.encode(info))
+            write_all(self._descriptor, msgspec.json.encode(ServerInfo(client, project)))
         except OSError:
             return self._descriptor is not None
         _sweep(self._spool)

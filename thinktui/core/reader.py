@@ -8,8 +8,8 @@ from thinktui.core.entries import MAX_LINE_BYTES, Record, Unreadable, decode_lin
 from thinktui.core.errors import SpoolError
 from thinktui.core.lines import LineSplitter, Oversized
 from thinktui.core.session import Outline, Session
+from thinktui.core.spool import BINARY
 
-BINARY = getattr(os, "O_BINARY", 0)
 _HEAD_BYTES = 96
 _CHUNK_BYTES = 256 * 1024
 
@@ -60,6 +60,11 @@ class Reader(Generic[FoldT]):
             self.advance(line + b"\n")
             if record and self.session.fold(record) and not isinstance(record, Unreadable):
                 yield record
+
+    def is_at_end(self, descriptor: int) -> bool:
+        """True if the file still ends with the record last read: a writer's usual case, checked with one read."""
+        os.lseek(descriptor, self.offset - len(self._last), os.SEEK_SET)
+        return self._last.startswith(b"{") and os.read(descriptor, len(self._last) + 1) == self._last
 
     def advance(self, line: bytes) -> None:
         if not self.offset:

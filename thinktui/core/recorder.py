@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -22,10 +22,9 @@ from thinktui.core.writer import Writer, envelope
 
 HISTORY_BYTES = 60_000
 _REFUSED_CHARACTERS = 4000
-_NOT_STORED = ("session_id", "previous_steps")
 
 
-class Stored(NamedTuple):
+class Stored(msgspec.Struct, frozen=True):
     """Where a thought went, and whether the user has left a message there."""
 
     session_id: str
@@ -45,44 +44,44 @@ class Recorder:
 
         Without `numbered`, the caller's dialect has no counters, so filling them in is no cause for a warning.
         """
-        sent = {name: value for name, value in arguments.values.items() if name not in _NOT_STORED}
+        sent = arguments.values.copy()
+        sent.pop("session_id", None)
+        sent.pop("previous_steps", None)  # They are stored already.
+        if not numbered:
+            sent.setdefault("total_thoughts", 1)
         key = caller.key(arguments.session_id)
+        file_id = session_id(key)
         problems, refused = check_plan(sent)
-        with self.writer.open(session_id(key)) as session:
-            outline = session.outline
-            if not numbered:
-                sent.setdefault("total_thoughts", 1)
-            assumed = outline.tree.missing_counters(sent)
-            sent |= assumed
+        with self.writer.open(file_id) as session:
+            tree = session.outline.tree
+            for name, value in tree.missing_counters(sent).items():
+                sent[name] = value
+                if numbered or name != "thought_number":
+                    arguments.warnings.append(f"{name} was missing; assumed {str(value).lower()}")
             sent["total_thoughts"] = max(sent["total_thoughts"], sent["thought_number"])
-            head = envelope(outline.next_seq, key, caller.author, self._keep)
+            head = envelope(session.outline.next_seq, key, caller.author, self._keep)
             if refused:
-                reason = " ".join(problem["message"] for problem in problems)
-                session.append(_refusal(head, sent["thought"], reason))
+                session.append(_refusal(head, sent["thought"], " ".join(problem["message"] for problem in problems)))
             else:
-                chain, parent, revises = outline.tree.place(sent, head["seq"], head["created_at"])
+                chain, parent, revises = tree.place(sent, head["seq"], head["created_at"])
                 extra = arguments.unknown or None
                 session.append(Step(**head, chain=chain, parent=parent, revises=revises, extra=extra, **sent))
-            result = StepResult(
-                session_id=key.name,
-                thought_number=sent["thought_number"],
-                total_thoughts=sent["total_thoughts"],
-                next_thought_needed=sent["next_thought_needed"],
-                branches=outline.tree.branches,
-                history_length=len(outline.tree.nodes),
-                needs_more_thoughts=sent.get("needs_more_thoughts"),
-                recommended_tools=sent.get("recommended_tools"),
-                remaining_steps=sent.get("remaining_steps"),
-                invalid_recommendations=problems,
-                security_warnings=list(guard.security_warnings(sent)),
-                warnings=arguments.warnings
-                + [
-                    f"{name} was missing; assumed {str(value).lower()}"
-                    for name, value in assumed.items()
-                    if numbered or name != "thought_number"
-                ],
-            )
-            return result, None if refused else Stored(session_id(key), bool(outline.queued))
+            branches, length, has_mail = tree.branches, len(tree.nodes), bool(session.outline.queued)
+        result = StepResult(
+            session_id=key.name,
+            thought_number=sent["thought_number"],
+            total_thoughts=sent["total_thoughts"],
+            next_thought_needed=sent["next_thought_needed"],
+            branches=branches,
+            history_length=length,
+            needs_more_thoughts=sent.get("needs_more_thoughts"),
+            recommended_tools=sent.get("recommended_tools"),
+            remaining_steps=sent.get("remaining_steps"),
+            invalid_recommendations=problems,
+            security_warnings=guard.security_warnings(sent),
+            warnings=arguments.warnings,
+        )
+        return result, None if refused else Stored(file_id, has_mail)
 
     def add_note(self, caller: Caller, arguments: Arguments) -> Stored:
         key = caller.key(arguments.session_id)

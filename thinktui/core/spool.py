@@ -11,6 +11,7 @@ from typing import NamedTuple
 from thinktui.core.errors import SpoolError
 from thinktui.core.locking import lock_within
 
+BINARY = getattr(os, "O_BINARY", 0)
 LOCK_SECONDS = 2.0
 SUFFIX = ".jsonl"
 
@@ -85,7 +86,7 @@ class Spool:
 
     def open(self, path: str | Path, flags: int) -> int:
         """Open or create a private file, making the spool's folders again if they are gone."""
-        flags |= os.O_CREAT | getattr(os, "O_BINARY", 0)
+        flags |= os.O_CREAT | BINARY
         try:
             return os.open(path, flags, 0o600)
         except FileNotFoundError:

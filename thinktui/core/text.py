@@ -15,7 +15,11 @@ _FIRST_LINE = re.compile(r"\S[^\n]*")
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which UTF-8 cannot hold."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def visible(text: str, *, keep_tabs: bool = False) -> str:

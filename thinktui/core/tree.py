@@ -10,13 +10,14 @@
 from collections import deque
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
 from thinktui.core.entries import Step, branch_of, is_revision
 
 OPEN_FOR = timedelta(minutes=10)
+_COUNTERS = {"thought_number", "total_thoughts", "next_thought_needed"}
 
 
 class Node(Struct, frozen=True, gc=False):
@@ -24,12 +25,6 @@ class Node(Struct, frozen=True, gc=False):
     chain: int
     number: int
     branch: str | None
-
-
-class Place(NamedTuple):
-    chain: int
-    parent: int | None = None
-    revises: int | None = None
 
 
 class Chain:
@@ -66,10 +61,12 @@ class Tree:
 
     @property
     def branches(self) -> list[str]:
-        return sorted(self._branch_steps, key=lambda branch: self._branch_steps[branch][0])
+        return sorted(self._branch_steps, key=self._branch_steps.__getitem__)
 
     def missing_counters(self, sent: Mapping[str, Any]) -> dict[str, Any]:
         """Values for the counters that a call left out."""
+        if sent.keys() >= _COUNTERS:
+            return {}
         latest = self.latest
         goes_on = latest and (latest.open or not _is_plain(sent))
         number = sent.get("thought_number") or (latest.nodes[-1].number + 1 if latest and goes_on else 1)
@@ -77,19 +74,19 @@ class Tree:
         counters = {"thought_number": number, "total_thoughts": total, "next_thought_needed": number < total}
         return {name: value for name, value in counters.items() if name not in sent}
 
-    def place(self, sent: Mapping[str, Any], seq: int, now: datetime) -> Place:
-        """Where a step with these arguments belongs."""
-        chain = self.latest
-        if chain is None or (_is_plain(sent) and sent["thought_number"] == 1):
-            return Place(chain=seq)
-        if _is_plain(sent):
+    def place(self, sent: Mapping[str, Any], seq: int, now: datetime) -> tuple[int, int | None, int | None]:
+        """The chain, parent and revised step of a step with these arguments, each as a seq."""
+        chain, is_plain = self.latest, _is_plain(sent)
+        if chain is None or (is_plain and sent["thought_number"] == 1):
+            return seq, None, None
+        if is_plain:
             chain = self._followed(chain, sent["thought_number"], sent["total_thoughts"], now)
         branch = branch_of(sent.get("branch_id"))
         parent = chain.tips.get(branch)
         if branch and not parent:
             parent = chain.resolve(sent.get("branch_from_thought"), branch) or chain.tips.get(None)
         revised = None if sent.get("is_revision") is False else chain.resolve(sent.get("revises_thought"), branch)
-        return Place(chain.id, parent.seq if parent else None, revised.seq if revised else None)
+        return chain.id, parent.seq if parent else None, revised.seq if revised else None
 
     def _followed(self, latest: Chain, number: int, total: int, now: datetime) -> Chain:
         fallback = None

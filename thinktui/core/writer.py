@@ -11,9 +11,9 @@ import msgspec
 from thinktui.core.entries import FORMAT_VERSION, MAX_LINE_BYTES, Author, Record, SessionKey
 from thinktui.core.errors import InvalidArguments
 from thinktui.core.locking import write_all
-from thinktui.core.reader import BINARY, Reader, shown_lines
+from thinktui.core.reader import Reader, shown_lines
 from thinktui.core.session import Outline
-from thinktui.core.spool import Spool
+from thinktui.core.spool import BINARY, Spool
 
 _REMEMBERED_SESSIONS = 64
 _APPEND = os.O_RDWR | os.O_APPEND | BINARY
@@ -49,6 +49,8 @@ class OpenSession:
             self._descriptor = descriptor = os.open(self._reader.path, _APPEND)
         except FileNotFoundError:
             self._reader.restart()
+            return
+        if self._reader.is_at_end(descriptor):
             return
         size = self._read_to_end(descriptor)
         if self._reader.offset < size:

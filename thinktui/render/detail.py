@@ -52,7 +52,7 @@ def draw_detail(row: Row, session: Session, width: int, query: Query | None = No
         page.add([(f"Superseded by step {row.superseded_by.thought_number}.", "warning")])
     if row.repeats:
         page.add([(f"The last of {plural(row.repeats, 'thought')} in a row that repeat one another.", "warning")])
-    if isinstance(entry, Step) and any(guard.security_warnings(entry.arguments())):
+    if isinstance(entry, Step) and guard.security_warnings(entry.arguments()):
         page.add([("Flagged: a phrase here tries to override instructions. History redacts it.", "error")])
     revised = session.step(entry.revises) if isinstance(entry, Step) else None
     if revised and isinstance(entry, Step):

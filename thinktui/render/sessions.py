@@ -1,6 +1,8 @@
 """The rows of the session list, and the words around the panes."""
 
 import math
+import os
+from pathlib import Path
 
 from thinktui.core.board import Board
 from thinktui.core.identity import project_name
@@ -91,7 +93,7 @@ def draw_welcome(board: Board, width: int) -> list[Line]:
     ]
     paragraphs: list[Line] = [
         [("No thoughts yet", "bold")],
-        [("Watching ", "muted"), (one_line(str(board.spool.root)), "")],
+        [("Watching ", "muted"), (one_line(_from_home(board.spool.root)), "")],
         [],
         [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],
         *servers[:5],
@@ -105,3 +107,8 @@ def draw_welcome(board: Board, width: int) -> list[Line]:
         [("Or add ", "muted"), ("thinktui-server", "code"), (" to any MCP client as a stdio server.", "muted")],
     ]
     return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
+
+
+def _from_home(path: Path) -> str:
+    home = Path(os.path.expanduser("~"))
+    return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)

@@ -150,7 +150,8 @@ def _steps(thoughts: list[_Item], reply: dict[str, Any], project: str) -> Iterat
             key = SessionKey(name, project, "import" if name == fields.DEFAULT_SESSION else None)
             created_at = created_at if created_at.tzinfo else created_at.replace(tzinfo=UTC)
             head: dict[str, Any] = envelope(seq, key, _IMPORTER, keep) | {"created_at": created_at}
-            step = Step(**head, **tree.place(sent, seq, created_at)._asdict(), **sent, extra=arguments.unknown or None)
+            chain, parent, revises = tree.place(sent, seq, created_at)
+            step = Step(**head, chain=chain, parent=parent, revises=revises, **sent, extra=arguments.unknown or None)
         except ValueError as error:
             raise BadFile(line, str(error)) from None
         tree.add(step)

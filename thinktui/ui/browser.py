@@ -25,8 +25,9 @@ class Browser(Layout):
         self.set_interval(1, self.tick)
 
     def tick(self) -> None:
+        before = self.monitor.tree
         self.monitor.tick()
-        self.redraw()
+        self.redraw_statuses() if self.monitor.tree is before and before.rows else self.redraw()
 
     def spool_changed(self) -> None:
         self.redraw()

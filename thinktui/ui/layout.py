@@ -49,12 +49,18 @@ class Layout(Screen[None]):
         self.redraw()
 
     def redraw(self) -> None:
-        monitor, palette = self.monitor, self.app.palette
+        monitor = self.monitor
         # The feed and search results name their sessions, and need the room more than the list does.
         self.set_class(monitor.listing is not monitor.tree and self.size.width < 120, "full-width")
-        self._draw_sessions()
         self._draw_rows()
         self._draw_detail()
+        self.redraw_statuses()
+
+    def redraw_statuses(self) -> None:
+        """Only what changes with the clock."""
+        palette = self.app.palette
+        self._draw_sessions()
+        self.rows.entitle(*self.rows_titles())
         self.top.paint([(spread(*self.top_words(), self.top.size.width), "")], palette)
         label = self.app.config.key_label
         offered = [action_id for action_id in (*self.offered_actions(), "help", "quit") if label(action_id)]
@@ -105,7 +111,6 @@ class Layout(Screen[None]):
 
     def _draw_rows(self) -> None:
         monitor, listing, pane = self.monitor, self.monitor.listing, self.rows
-        pane.entitle(*self.rows_titles())
         self.set_class(not monitor.order, "empty")
         if not listing.rows:
             pane.show_text(self.empty_words(pane.text_width), self.app.palette)

@@ -87,8 +87,9 @@ class Pane(Canvas, can_focus=True):
         start = round((height - length) * first / (total - visible))
         return ["▐" if start <= y < start + length else " " for y in range(height)]
 
-    def _framed(self, line: Line, left: str, thumb: str) -> Line:
-        return [(left, "primary"), *spread(line, [], self.text_width), (thumb, "faint")]
+
+def _framed(line: Line, left: str, thumb: str, width: int) -> Line:
+    return [(left, "primary"), *spread(line, [], width), (thumb, "faint")]
 
 
 class Items(NamedTuple):
@@ -122,7 +123,7 @@ class ListPane(Pane):
         return max(1, len(set(self._index_at) - {-1}) - 1)
 
     def show(self, items: Items, palette: Palette) -> None:
-        height = self.size.height
+        height, width = self.size.height, self.text_width
         if not height:
             return
         draw = cache(items.draw)
@@ -143,7 +144,7 @@ class ListPane(Pane):
         for y, thumb in enumerate(self._thumbs(top, max(1, whole), len(items.keys))):
             index, line = placed[y] if y < len(placed) else (-1, [])
             is_selected = index == items.cursor
-            lines.append((self._framed(line, "▌" if is_selected else " ", thumb), backdrop if is_selected else ""))
+            lines.append((_framed(line, "▌" if is_selected else " ", thumb, width), backdrop if is_selected else ""))
         self.paint(lines, palette)
 
     def show_text(self, lines: list[Line], palette: Palette) -> None:
@@ -184,17 +185,17 @@ class TextPane(Pane):
 
     def show(self, subject: Hashable, version: object, draw: Callable[[], list[Line]], palette: Palette) -> None:
         """Lines are drawn again only for a new `version`, and scrolled afresh only for a new `subject`."""
-        height = self.size.height
+        height, width = self.size.height, self.text_width
         if not height:
             return
-        if (subject, version, self.size.width) != self._version:
-            self._version, self._lines = (subject, version, self.size.width), draw()
+        if (subject, version, width) != self._version:
+            self._version, self._lines = (subject, version, width), draw()
         if subject != self._subject:
             hit = next((y for y, line in enumerate(self._lines) if any("hit" in style for _, style in line)), 0)
             self._subject, self.first_line = subject, hit - 1 if hit >= height else 0
         first = self.first_line = max(0, min(self.first_line, len(self._lines) - height))
         in_view = zip_longest(self._lines[first : first + height], self._thumbs(first, height, len(self._lines)))
-        self.paint([(self._framed(line or [], " ", thumb), "") for line, thumb in in_view], palette)
+        self.paint([(_framed(line or [], " ", thumb, width), "") for line, thumb in in_view], palette)
 
 
 class Hints(Canvas):

@@ -34,7 +34,9 @@ class TrashScreen(Browser):
     def rows_titles(self) -> tuple[str, str]:
         title, notes = super().rows_titles()
         item = self._items.get(self.monitor.session_id)
-        cleared = f"cleared {clock_time(item.cleared_at)} by {cleared_by(item)}" if item else ""
+        cleared = (
+            f"cleared {clock_time(item.cleared_at, self.monitor.board.clock())} by {cleared_by(item)}" if item else ""
+        )
         return title, notes or cleared
 
     def offered_actions(self) -> list[str]:

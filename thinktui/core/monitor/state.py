@@ -1,5 +1,6 @@
 """The monitor's state. While follow is paused, nothing that arrives moves a cursor or anything above one."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable
 
@@ -95,7 +96,7 @@ class Monitor:
         self._follow()
 
     def move(self, by: int) -> None:
-        if self.missed and self.listing is self.tree:
+        if self.listing is self.tree and self.tree.is_behind:
             self.tree.rebuild()
         self.move_to(self.listing.cursor + by)
 
@@ -112,7 +113,7 @@ class Monitor:
         if self.listing is self.feed or (self.listing is self.tree and not self.tree.replay and self._is_working()):
             self.resume()
         else:
-            self.move(len(self.listing.rows) + self.missed)
+            self.move(sys.maxsize)
 
     def select_session(self, index: int) -> None:
         if self.order:

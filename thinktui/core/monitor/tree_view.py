@@ -14,6 +14,8 @@ class TreeView(Listing):
         self.session = session
         self.only_standing = only_standing
         self.replay: Replay | None = None
+        self.is_behind = False
+        """Rows above the cursor may be waiting for the user's next move."""
         self._finished: set[int] = set()
         self._folded_by_user: dict[int, bool] = {}
         self._open_runs: set[int] = set()
@@ -25,10 +27,22 @@ class TreeView(Listing):
         self.select_newest()
 
     def take_in_arrivals(self) -> None:
-        if not self.replay:
+        if self._has_started_over():
+            self.replay = None
+            self.rebuild()
+        elif not self.replay:
             self.extend_below_cursor(self._build())
+            self.is_behind = True
+
+    def _has_started_over(self) -> bool:
+        """It was cleared or cut short, and the rows are of entries that it never had."""
+        last = self.rows[-1].entry if self.rows else None
+        return bool(
+            last and (last.seq >= self.session.next_seq or self.session.entries.get(last.seq, last).id != last.id)
+        )
 
     def rebuild(self) -> None:
+        self.is_behind = False
         self.replace(self._build())
 
     def toggle_fold(self) -> None:
