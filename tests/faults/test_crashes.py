@@ -1,0 +1,97 @@
+import json
+import random
+import sys
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from tests.support import STEPS, StdioServer, step, until
+from thinktui.core import trash
+from thinktui.core.board import Board
+from thinktui.core.watch import watch
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")
+
+
+def raw_steps(spool):
+    """Each file's steps, read with nothing of the product's."""
+    files = []
+    for path in [*spool.sessions.folder.iterdir(), *spool.trash.folder.iterdir()]:
+        files.append([])
+        for line in Path(path).read_bytes().split(b"\n"):
+            with suppress(ValueError):
+                files[-1].append(json.loads(line))
+    return files
+
+
+@pytest.mark.parametrize("keep", [1_000_000, 12], ids=["never trimmed", "trimmed often"])
+def test_writers_killed_at_random_lose_and_double_nothing(spool, keep):
+    spool.create()
+    stop, board = threading.Event(), Board(spool)
+    acknowledged, sent = [], set()
+
+    def write(writer):
+        chance = random.Random(writer)
+        for life in range(3):
+            server = StdioServer(spool, "--project", "shop", env={"MAX_HISTORY_SIZE": str(keep)})
+            with suppress(EOFError, OSError):
+                for number in count(1):
+                    label = f"{writer}.{life}.{number}"
+                    sent.add(label)
+                    server.ok(STEPS, step(number, f"{label} " + "x" * chance.choice([10, 20_000]), session_id="job"))
+                    acknowledged.append(label)
+                    if number == 20:
+                        threading.Timer(chance.uniform(0.1, 0.5), server.process.kill).start()
+            server.kill()
+
+    def tidy():
+        chance = random.Random(0)
+        while not stop.wait(chance.uniform(0, 0.1)):
+            if chance.random() < 0.5:
+                trash.clear(spool, spool.sessions.ids()[:1], "monitor")
+            else:
+                trash.undo(spool)
+
+    def follow():
+        for changed in watch(spool, {}, stop_following):
+            board.refresh(changed)
+            for session_id in board.stamps:
+                board.session(session_id)
+
+    stop_following = threading.Event()
+    with ThreadPoolExecutor(5) as pool:
+        tidier, follower = pool.submit(tidy), pool.submit(follow)
+        try:
+            for writer in [pool.submit(write, number) for number in range(3)]:
+                writer.result()
+            stop.set()
+            tidier.result()
+            until(lambda: board.stamps == spool.sessions.stamps())
+        finally:
+            stop.set()
+            stop_following.set()
+        follower.result()
+
+    fresh = Board(spool)
+    assert {id: board.session(id).entries for id in board.stamps} == {
+        id: fresh.session(id).entries for id in fresh.stamps
+    }
+    files = raw_steps(spool)
+    copies = Counter(record["thought"].split()[0] for file in files for record in file)
+    assert len(acknowledged) >= 180
+    assert set(copies.values()) == {1}
+    assert copies.keys() <= sent
+    trimmed = 0
+    for file in filter(None, files):
+        first, last = file[0]["seq"], file[-1]["seq"]
+        assert [record["seq"] for record in file] == list(range(first, last + 1))
+        assert len(file) >= min(last, keep)
+        trimmed += first - 1
+    # Only trims may take steps away, and the seqs say how many they took.
+    assert len(set(acknowledged) - copies.keys()) <= trimmed <= len(sent) - len(copies)
+    assert (trimmed > 0) == (keep == 12)

@@ -1,0 +1,125 @@
+import json
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from mcp import Client
+from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
+
+from tests.support import DEADLINE, SERVER, STATELESS, STEPS, HttpServer, run_json, step, texts
+from thinktui.core.spool import Spool
+from thinktui_server.gate import Gate
+
+
+@pytest.fixture(scope="module")
+def web(tmp_path_factory):
+    server = HttpServer(Spool(tmp_path_factory.mktemp("http")), "--allow-host", "notes.test")
+    yield server
+    server.kill()
+
+
+@pytest.mark.parametrize("version", KNOWN_PROTOCOL_VERSIONS)
+def test_every_protocol_version_records(web, version):
+    client = web.client(version, name=version)
+    assert version in (client.greeting.get("protocolVersion"), *client.greeting.get("supportedVersions", ()))
+    assert [client.ok(STEPS, step(number))["history_length"] for number in (1, 2)] == [1, 2]
+    assert texts(client.call("think", {"thought": "a\ud83d"}))[0].endswith("a\ufffd")
+
+
+@pytest.mark.anyio
+async def test_the_python_sdk_client_connects(web):
+    async with Client(web.url) as client:
+        assert not (await client.call_tool("sequentialthinking", step())).is_error
+
+
+def test_many_agents_each_have_their_own_default(web):
+    def work(_):
+        client = web.client()
+        return [client.ok(STEPS, step(number))["history_length"] for number in range(1, 6)]
+
+    with ThreadPoolExecutor(10) as pool:
+        assert list(pool.map(work, range(10))) == [[1, 2, 3, 4, 5]] * 10
+
+
+def test_stateless_callers_share_default_by_name_and_project_unless_they_give_an_id(web):
+    def length(name, path="/mcp", meta=None):
+        return web.client(STATELESS, name, path).ok(STEPS, step(), meta)["history_length"]
+
+    assert [
+        length("a"),
+        length("a"),
+        length("b"),
+        length("a", "/mcp?project=x"),
+        length("a", meta={"threadId": "t"}),
+    ] == [1, 2, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({}, 200),
+        ({"Host": "localhost:1", "Origin": "http://localhost:3000"}, 200),
+        ({"Host": "NOTES.test"}, 200),
+        ({"Host": "rebound.test"}, 421),
+        ({"Host": "localhost.rebound.test"}, 421),
+        ({"Host": "rebound.test@localhost"}, 421),
+        ({"Origin": "https://rebound.test"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin_are_checked_on_every_route(web, headers, status):
+    assert web.fetch("GET", "/healthz", headers=headers).status == status
+    assert web.fetch("POST", "/mcp", "{", headers=headers).status == (400 if status == 200 else status)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"host": "192.0.2.1:8765"}, 200),
+        ({"host": "rebound.test"}, 421),
+        ({"host": "box", "origin": "http://192.0.2.9"}, 403),
+    ],
+)
+async def test_beyond_loopback_an_address_is_a_good_host_but_no_good_origin(headers, status):
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    async def app(scope, receive, send):
+        await send({"status": 200})
+
+    scope = {"type": "http", "path": "/healthz", "headers": [(k.encode(), v.encode()) for k, v in headers.items()]}
+    await Gate(app, ["box"], "token", any_address=True)(scope, None, send)
+    assert sent[0]["status"] == status
+
+
+def test_an_oversized_body_is_refused(web):
+    assert web.fetch("POST", "/mcp", headers={"Content-Length": "5000000"}).status == 413
+
+
+def test_a_token_guards_the_tools(serve):
+    web = serve(http=True, env={"THINKTUI_TOKEN": "sesame"})
+    assert json.loads(web.fetch("GET", "/healthz").body)["status"] == "ok"
+    for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Basic sesame"}):
+        assert web.fetch("POST", "/mcp", "{}", headers=headers).status == 401
+    web.client(path="/mcp?project=billing", headers={"Authorization": "Bearer sesame"}).ok(STEPS, step())
+    assert run_json("ls")[0]["project"] == "billing"
+
+
+def test_it_says_in_one_line_why_it_will_not_listen(web):
+    for flags, words in ((["--port", str(web.port)], "cannot listen"), (["--host", "0.0.0.0"], "THINKTUI_TOKEN")):
+        done = subprocess.run([SERVER, "--http", *flags], capture_output=True, text=True, timeout=DEADLINE)
+        assert (done.returncode, done.stderr.count("\n"), words in done.stderr) == (1, 1, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGTERM")
+def test_sigterm_ends_it_cleanly_with_a_client_connected(serve, spool):
+    web = serve(http=True)
+    web.client().ok(STEPS, step())
+    web.process.send_signal(signal.SIGTERM)
+    assert (web.process.wait(DEADLINE), web.process.stderr.read()) == (0, b"")
+    assert not list(spool.servers.iterdir())

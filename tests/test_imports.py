@@ -1,0 +1,20 @@
+import subprocess
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        ("thinktui_server.stdio, thinktui_server.http", {"textual"}),
+        ("thinktui.ui.app, thinktui.ui.trash, thinktui.demo.stage, thinktui.cli.setup", {"mcp", "thinktui_server"}),
+        ("thinktui.core.store, thinktui.core.monitor.state, thinktui.core.search", {"mcp", "textual", "rich"}),
+        ("thinktui_server.main, thinktui_server.opening", {"mcp", "msgspec", "asyncio"}),
+        ("thinktui.cli.reading, thinktui.cli.sharing, thinktui.cli.setup", {"mcp", "textual"}),
+    ],
+)
+def test_each_part_loads_only_what_it_needs(modules, unwanted):
+    code = f"import sys, {modules}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not unwanted & set(loaded)
