@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 # At import, so that fixtures of any scope and every child process are kept away from the real home folder.
 _home = tempfile.TemporaryDirectory(prefix="thinktui-tests-")
-_STRAY = ("THINK", "MAX_HISTORY", "CLAUDE_", "CODEX_", "XDG_", "WORKSPACE_", "TEXTUAL", "WATCHFILES", "NO_COLOR")
+_STRAY = ("THINK", "MAX_HISTORY", "CLAUDE_", "CODEX_", "XDG_", "WORKSPACE_", "WATCHFILES", "NO_COLOR")
 for _name in [name for name in os.environ if name.startswith(_STRAY) or name.lower().endswith("_proxy")]:
     del os.environ[_name]
 os.environ |= {"HOME": _home.name, "USERPROFILE": _home.name, "TZ": "UTC"}

@@ -70,7 +70,8 @@ class Query:
         """An entry's text from just before the first word's hit, which may be in a rationale or a name."""
         for pattern in self._patterns:
             found = pattern.search(entry.thought) or next(filter(None, map(pattern.search, _other_texts(entry))), None)
-            if found:
+            # A branch's name is shown beside the excerpt anyway.
+            if found and not (isinstance(entry, Step) and found.string == entry.branch):
                 text, start = found.string, found.start()
                 if start <= 20:
                     return text

@@ -119,7 +119,7 @@ class Help(Dialog[None]):
         if self.app.size.width >= 112:
             split = sum(len(block) for block in blocks[:3])
             pairs = zip_longest(lines[:split], lines[split:], fillvalue=Content())
-            lines = [left.extend_right(52 - left.cell_length) + right for left, right in pairs]
+            lines = [left.extend_right(54 - left.cell_length) + right for left, right in pairs]
         yield self.box("Help", "j k scroll · esc close", Static(Content("\n").join(lines)))
 
     def on_key(self, event: events.Key) -> None:

@@ -1,0 +1,107 @@
+import tempfile
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import Agent, run, stored
+from thinktui.core.monitor.rows import build_rows
+from thinktui.core.spool import Spool
+from thinktui.core.text import one_line, visible
+from thinktui.render.diff import word_diff
+from thinktui.render.prose import prose
+from thinktui.render.spans import text_of, width_of, wrap
+from thinktui.render.tree import Look, draw_gap, draw_row
+
+PIECES = [
+    "word",
+    " ",
+    "  ",
+    "\n",
+    "\r\n",
+    "- ",
+    "1. ",
+    "**",
+    "`",
+    "```",
+    "中文",
+    "。",
+    "é",
+    "😀",
+    "\t",
+    "\x1b",
+    "x" * 30,
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+@given(TEXTS, st.integers(4, 40))
+def test_wrapping_fits_and_loses_no_character(text, width):
+    lines = wrap(prose(text), width)
+    assert max(map(width_of, lines)) <= width
+    assert squeezed("".join(map(text_of, lines))) == squeezed(visible(text))
+    assert max(map(width_of, wrap(prose(text), width, max_lines=2))) <= width
+
+
+@given(st.text())
+def test_one_line_is_always_the_visible_text(text):
+    assert squeezed(one_line(text)) == squeezed(visible(text.strip()))
+
+
+@given(TEXTS, TEXTS)
+def test_a_diff_holds_both_texts(old, new):
+    changes = word_diff(f"same start, same start: {old}", f"same start, same start: {new}") or []
+    for text, other in ((old, "added"), (new, "removed")) if changes else ():
+        kept = "".join(piece for piece, style in changes if style != other)
+        assert squeezed(kept) == squeezed(visible(f"same start, same start: {text}"))
+
+
+def test_branches_are_lanes(agent):
+    for number, more in enumerate(
+        [
+            {},
+            {"branch_id": "a"},
+            {"branch_id": "b"},
+            {"branch_id": "c", "branch_from_thought": 2},
+            {},
+            {"branch_id": "a"},
+        ],
+        1,
+    ):
+        agent.step(number, "t", **more)
+    assert run("show", "job").splitlines()[1:] == [
+        "  ●  1 t",
+        "  ├─┬─╮",
+        "  │ ● │  2 a  t  from 1",
+        "  │ ├─┼─╮",
+        "  │ │ ● │  3 b  t  from 1",
+        "  │ │   ●  4 c  t  from 2",
+        "  ● │  5 t",
+        "    ●  6 a  t",
+    ]
+
+
+NUMBERS = st.none() | st.integers(1, 8)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(
+        st.tuples(st.integers(1, 8), st.sampled_from([None, *"abcdefgh"]), NUMBERS, NUMBERS), min_size=1, max_size=25
+    ),
+    st.booleans(),
+)
+def test_any_tree_shows_every_step_within_the_width(steps, only_standing):
+    with tempfile.TemporaryDirectory() as folder:
+        agent = Agent(Spool(folder), max_history_size=15)
+        for number, branch, origin, revises in steps:
+            agent.step(number, "long " * 30, branch_id=branch, branch_from_thought=origin, revises_thought=revises)
+        session = stored(Spool(folder))
+    rows = build_rows("job", session, only_standing=only_standing)
+    superseded = {step.revises for step in session.steps()} if only_standing else set()
+    assert sorted(row.entry.seq for row in rows if not row.heading) == sorted(session.entries.keys() - superseded)
+    lines = [line for row in rows for line in draw_row(row, Look(44, lines=2, whole=False)) + draw_gap(row, airy=True)]
+    assert max(map(width_of, lines)) <= 44

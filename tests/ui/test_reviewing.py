@@ -1,0 +1,195 @@
+import random
+
+import pytest
+from textual import events
+
+from tests.scenes import write_story
+from tests.ui.support import monitoring
+from thinktui.core import ThinktuiError
+from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE
+from thinktui.ui.actions import ACTIONS
+from thinktui.ui.app import ThinktuiApp
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def checkout(spool):
+    write_story(spool, CHECKOUT, ended=10)
+    return spool
+
+
+async def test_a_revision_links_back_and_can_hide_what_it_superseded(checkout):
+    async with monitoring(checkout, size=(160, 60)) as user:
+        await user.press("k", "k")
+        await user.sees("Changes from step 2")
+        await user.press("o")
+        await user.sees("Superseded by step 6")
+        await user.press("s")
+        await user.sees("superseded hidden", without="↻ by 6")
+        await user.press("g", "j", "j", "j", "j")
+        await user.is_on("Found the leak")
+        await user.press("o")
+        await user.is_on("Orders fail")
+
+
+async def test_an_unlike_revision_is_side_by_side(agent, spool):
+    agent.step(1, "Blame the gateway")
+    agent.step(2, "It was DNS", revises_thought=1)
+    async with monitoring(spool) as user:
+        await user.sees("Was (step 1)")
+        assert [part.strip() for part in user.pane("detail")[1].split("│")] == ["Blame the gateway", "It was DNS"]
+
+
+async def test_fold_zoom_and_wrap(agent, spool):
+    agent.chain("Earlier problem", "earlier answer")
+    agent.step(1, "\n".join(f"line {number}" for number in range(60)))
+    async with monitoring(spool) as user:
+        await user.sees("▸ Earlier problem", without="earlier answer")
+        await user.press("w")
+        await user.until(lambda: any(line.strip("▌▐ ") == "line 9" for line in user.pane("rows")))
+        await user.press("enter", "G")
+        await user.sees("line 59", without="Sessions")
+        await user.press("escape", "g", "space")
+        await user.sees("Sessions", "earlier answer")
+
+
+async def test_replay_plays_pauses_and_steps(agent, spool):
+    agent.chain("alpha", "bravo", "charlie")
+    async with monitoring(spool) as user:
+        await user.press("p")
+        await user.sees("replay paused 3/3", "charlie")
+        await user.press(",", ",")
+        await user.sees("replay paused 1/3", without="bravo")
+        await user.press(".")
+        await user.sees("bravo", without="charlie")
+        await user.press("escape")
+        await user.sees("charlie", without="replay")
+
+
+async def test_search_opens_hits_in_any_session_and_highlights_them(agent, spool):
+    agent.chain("the pool leaks", "unrelated", session_id="old")
+    agent.step(1, "a later chain", session_id="old")
+    agent.chain("nothing", "filler\n" * 80 + "deep POOL")
+    async with monitoring(spool) as user:
+        await user.press("/", *"pool")
+        await user.sees("hit 1 of 2", "the pool leaks")
+        await user.press("enter")
+        await user.sees("job · shop", "deep POOL")
+        assert [text for line, _ in user.app.live.detail.painted for text, style in line if "hit" in style] == ["POOL"]
+        await user.press("n")
+        await user.is_on("the pool leaks")
+        await user.press("N")
+        await user.sees("job · shop", "hit 1 of 2")
+
+
+async def test_a_cancelled_search_leaves_things_as_they_were(checkout):
+    async with monitoring(checkout) as user:
+        await user.press("/", *"since:x")
+        await user.sees("takes a length of time")
+        await user.press("escape")
+        await user.sees("following", "Step 8 of 8")
+
+
+async def test_letters_typed_right_after_a_key_are_text_and_not_commands(checkout):
+    async with monitoring(checkout) as user:
+        for character in "/connection\r":
+            key = {"/": "slash", "\r": "enter"}.get(character, character)
+            user.app.post_message(events.Key(key, character))
+        await user.sees("hit 1 of 3", "checkout-bug · shop-api")
+        assert not checkout.trash.ids()
+
+
+async def test_copy_and_export(agent, spool, home):
+    agent.step(1, "a\tb\x1b")
+    async with monitoring(spool) as user:
+        await user.press("y")
+        assert user.app.clipboard == "a\tb\\x1b"
+        await user.press("e", "h", "e", "down", "enter")
+        await user.until(lambda: len(list(home.glob("job-*.html"))) == 2)
+
+
+async def test_the_mouse_selects_scrolls_and_presses_hints(agent, spool):
+    agent.chain("elsewhere", session_id="other")
+    agent.chain("alpha", "bravo", "charlie")
+    async with monitoring(spool, size=(80, 24)) as user:
+        await user.pilot.click("#rows", offset=(9, 2))
+        await user.is_on("alpha")
+        user.app.live.rows.post_message(events.MouseScrollDown(None, 0, 0, 0, 0, 0, False, False, False))
+        await user.is_on("bravo")
+        await user.pilot.click("#sessions", offset=(5, 4))
+        await user.is_on("elsewhere")
+        footer = user.screen.splitlines()[-1]
+        assert footer.rstrip().endswith("? Help  q Quit")
+        await user.pilot.click("#hints", offset=(footer.index("Help"), 0))
+        await user.sees("Page down")
+
+
+async def test_every_action_is_in_help_and_in_the_palette(checkout):
+    async with monitoring(checkout, size=(160, 45)) as user:
+        titles = {command.title for command in user.app.get_system_commands(user.app.screen)}
+        await user.press("?")
+        await user.sees(*(action.title for action in ACTIONS.values()))
+        await user.press("escape", "ctrl+p", *"open or leave")
+        await user.sees("Open or leave the trash")
+        await user.press("enter")
+        await user.sees("The trash is empty")
+        titles |= {command.title for command in user.app.get_system_commands(user.app.screen)}
+        assert titles == {action.title for action in ACTIONS.values()}
+
+
+async def test_keys_can_be_rebound_and_the_theme_is_remembered(checkout):
+    checkout.config.write_text('\ufeff# mine\r\n[keys]\r\nclear = ["d", "f2"]\r\n', encoding="utf-8", newline="")
+    async with monitoring(checkout) as user:
+        await user.press("c", "T", *"gruvbox")
+        await user.sees("gruvbox", without="nord")
+        await user.press("enter")
+        await user.until(lambda: "gruvbox" in checkout.config.read_text(encoding="utf-8"))
+        await user.sees("d Clear")
+        await user.press("d")
+        await user.sees("No thoughts yet")
+    assert "# mine" in checkout.config.read_text(encoding="utf-8")
+    assert ThinktuiApp(checkout).theme == "gruvbox"
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ('[keys]\nclaer = "d"', "unknown action 'claer'.*did you mean 'clear'"),
+        ('[keys]\nclear = "q"', "'q' is bound to both clear and quit"),
+        ('[keys]\nclear = "control-d"', "not a key"),
+        ("[keys]\nclear = 4", "not a key"),
+        ('theme = "sepia"', "unknown theme"),
+        ('colour = "red"', "unknown setting"),
+        ("[keys", "line 1|end of document"),
+    ],
+)
+def test_a_bad_config_is_explained(spool, config, words):
+    spool.create()
+    spool.config.write_text(config)
+    with pytest.raises(ThinktuiError, match=f"config.toml: .*({words})"):
+        ThinktuiApp(spool)
+
+
+async def test_every_theme_draws(checkout):
+    async with monitoring(checkout) as user:
+        for theme in user.app.available_themes:
+            before, user.app.theme = user.app.palette, theme
+            await user.until(lambda before=before: user.app.palette is not before)
+            await user.sees("Step 8 of 8")
+
+
+@pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (130, 40)), (3, (20, 6))])
+async def test_no_order_of_keys_ends_the_app(agent, checkout, monkeypatch, seed, size):
+    monkeypatch.setenv("THINKTUI_HOLD_SECONDS", "0.01")
+    write_story(checkout, QUEUE, ended=5)
+    write_story(checkout, NOTES, ended=1)
+    chance = random.Random(seed)
+    keys = [action.keys[0] for action in ACTIONS.values() if action.id not in ("quit", "theme", "palette")]
+    async with ThinktuiApp(checkout).run_test(size=size) as pilot:
+        for _ in range(120):
+            is_asking = pilot.app.screen.is_modal or pilot.app.live.is_typing
+            await pilot.press(chance.choice(["o", "y", "enter", "escape"] if is_asking else [*keys, "enter"]))
+            if chance.random() < 0.2:
+                agent.step(chance.randint(1, 4), chance.choice(["o", None]), branch_id=chance.choice([None, "a", "b"]))
+        assert pilot.app.return_code is None

@@ -1,0 +1,216 @@
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests.support import SERVER, STEPS, Agent, run, run_json, step
+from tests.ui.support import monitoring
+from thinktui.demo.stage import running_demo
+
+pytestmark = pytest.mark.anyio
+
+
+async def test_a_clients_step_is_shown_cleared_and_restored(spool):
+    async def history_length():
+        return (await client.call_tool("get_thinking_history", {})).content[0].text.partition('"history_length":')[2][0]
+
+    server = StdioServerParameters(command=SERVER, args=["--spool", str(spool.root)])
+    async with monitoring(spool) as user, Client(server) as client:
+        await user.sees("No thoughts yet", "~/.thinktui", "1 server connected")
+        await client.call_tool(STEPS, step(1, "The pool runs dry"))
+        await user.sees("Step 1 of 9", "The pool runs dry", "1 live")
+        await user.press("c")
+        await user.sees("No thoughts yet")
+        assert await history_length() == "0"
+        await user.press("u")
+        await user.sees("Step 1 of 9")
+        assert await history_length() == "1"
+        await client.call_tool("clear_thinking_history", {})
+        await user.sees("No thoughts yet")
+
+
+async def test_agent_text_is_shown_literally(spool):
+    hostile = "[/b] list[int] [@click=app.quit]x[/] \x1b[2J \x9b \u202e Vec<String> __init__"
+    shown = r"[/b] list[int] [@click=app.quit]x[/] \x1b[2J \x9b \u202e Vec<String> __init__"
+    agent = Agent(spool, project="[/p]\x1b", client="[/c]\x07")
+    agent.step(1, hostile, session_id="[/s]\x1b", branch_id="[/r]\x1b", recommended_tools=[{"tool_name": "[/t]\x1b"}])
+    async with monitoring(spool, size=(160, 45)) as user:
+        await user.sees(shown, r"[/s]\x1b · [/p]\x1b · [/c]\x07", r"[/r]\x1b", r"[/t]\x1b")
+        for keys in (["a"], ["a", "r"], ["escape", "c"], ["t"], ["x"]):
+            await user.press(*keys)
+            await user.sees(r"[/s]\x1b")
+            assert not set(user.screen) & set("\x1b\x9b\u202e\x07")
+
+
+async def test_a_refusal_and_both_kinds_of_plan_are_shown(serve, spool):
+    server = serve()
+    tool = {
+        "tool_name": "grep",
+        "confidence": 0.8,
+        "rationale": "finds it",
+        "suggested_inputs": {"q": 1},
+        "alternatives": ["rg"],
+    }
+    async with monitoring(spool, size=(160, 45)) as user:
+        server.error(STEPS, step(1, available_tools=["ls"], recommended_tools=[tool]))
+        await user.sees("Refused call", '"grep" is not an available tool')
+        for number, plan in enumerate(
+            [{"recommended_tools": [tool]}, {"current_step": {"recommended_tools": [tool]}}], 1
+        ):
+            server.ok(STEPS, step(number, remaining_steps=["ship it"], **plan))
+            await user.sees(f"Step {number} of 9", "grep  ▰▰▰▰▱ 80%  finds it", 'with {"q": 1}', "or   rg", "ship it")
+
+
+async def test_follow_stays_with_a_live_session_and_counts_the_others(agent, spool):
+    agent.step(1, "first of job")
+    async with monitoring(spool) as user:
+        agent.chain("one elsewhere", "two elsewhere", session_id="other", total=9)
+        await user.sees("+2", "2 live")
+        await user.is_on("first of job")
+        agent.step(2, "job is done", total=2)
+        await user.is_on("job is done")
+        agent.step(3, "three elsewhere", session_id="other")
+        await user.is_on("three elsewhere")
+        await user.sees("following", without="+3")
+
+
+@pytest.mark.parametrize("view", [[], ["a"]], ids=["tree", "feed"])
+async def test_nothing_that_arrives_moves_the_view_while_paused(spool, view):
+    agent = Agent(spool, max_history_size=45)
+    agent.step(1, "a sub-agent", total=99)
+    agent.chain(*(f"main {number}" for number in range(1, 41)), total=50)
+    async with monitoring(spool) as user:
+        await user.press(*view, "k", "k", "k")
+        await user.is_on("main 37")
+
+        def down_to_cursor(pane):
+            lines = user.pane(pane)
+            cursor = next(y for y, line in enumerate(lines) if line.startswith("▌"))
+            return [line[:-12] for line in lines[: cursor + 1]]
+
+        before = down_to_cursor("rows"), down_to_cursor("sessions"), user.pane("detail")
+        agent.step(2, "above the cursor", total=99)
+        agent.step(41, "a fork", total=50, branch_id="side", branch_from_thought=36)
+        agent.step(1, "a newcomer", session_id="other")
+        await user.sees("other", "paused", "new")
+        for number in range(1, 101):  # A new chain, long enough to trim the selected step away.
+            agent.step(number, f"flood {number}", total=200)
+        await user.until(lambda: user.app.monitor.missed >= 45)
+        assert (down_to_cursor("rows"), down_to_cursor("sessions"), user.pane("detail")) == before
+        await user.press("G")
+        await user.is_on("flood 100")
+
+
+async def test_a_session_that_starts_over_while_paused_shows_only_its_new_steps(agent, spool):
+    agent.chain("old one", "old two", "old three")
+    async with monitoring(spool) as user:
+        await user.press("k")
+        agent.store.clear("job")
+        agent.chain("new one", "new two", "new three", "new four")
+        await user.sees("new four", without="old t")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")
+async def test_a_killed_server_leaves_its_session_gone(serve, spool):
+    server = serve()
+    server.ok(STEPS, step(1))
+    async with monitoring(spool) as user:
+        await user.sees("1 live")
+        server.kill()
+        await user.sees("1 gone", without="live")
+
+
+async def test_the_feed_merges_sessions_and_opens_a_steps_own_tree(agent, spool):
+    agent.step(1, "job one")
+    agent.step(1, "other one", session_id="other")
+    async with monitoring(spool) as user:
+        await user.press("a")
+        agent.step(2, "job two")
+        await user.is_on("job two")
+        assert [line.split()[1] for line in user.pane("rows") if line.strip()] == ["job", "other", "job"]
+        await user.press("k", "enter")
+        await user.sees("other · shop", without="All sessions")
+        await user.press("escape")
+        await user.sees("All sessions")
+
+
+async def test_a_loop_is_marked_and_folded_into_one_row(agent, spool):
+    agent.step(1, "Start", total=3)
+    async with monitoring(spool, size=(160, 45)) as user:
+        await user.press("a")
+        for number in range(2, 1041):
+            agent.step(number, "Let me try again", total=number + 1)
+        await user.sees("repeats ×1,039", "Step 1040")
+        assert sum("try again" in line for line in user.pane("rows")) <= 3
+        await user.press("a")
+        await user.is_on("×1,039")
+        assert sum("try again" in line for line in user.pane("rows")) == 1
+        await user.press("space")
+        await user.until(lambda: sum("try again" in line for line in user.pane("rows")) > 5)
+
+
+async def test_reply_withdraw_and_hold(serve, spool):
+    server = serve()
+    for number in (1, 2):
+        server.ok(STEPS, step(number, session_id="job"))
+    async with monitoring(spool) as user:
+        await user.press("k", "r", *"oops", "enter")
+        await user.sees("you  oops", "queued")
+        await user.press("x")
+        await user.sees("withdrawn", without="queued")
+        await user.press("f", "h")
+        await user.sees("1 held")
+        server.send("tools/call", {"name": STEPS, "arguments": step(3, session_id="job")})
+        await user.sees("held 4", "Step 3 of 9")
+        await user.press("r", *"quit", "enter")
+        await user.sees("you  quit", "delivered", without="held")
+        assert server.receive()["result"]["content"][1]["text"].endswith("about step 3:\nquit")
+        await user.press("h")
+        await user.sees("Release")
+        await user.press("h")
+        await user.sees("1 live", without="held")
+
+
+async def test_clear_all_asks_and_undo_survives_a_restart(agent, spool):
+    for name in ("a", "b", "c"):
+        agent.step(session_id=name)
+    run("clear", "c")
+    async with monitoring(spool) as user:
+        await user.press("C", "n")
+        assert len(run_json("ls")) == 2
+        await user.press("C", "y")
+        await user.sees("No thoughts yet")
+    async with monitoring(spool) as user:
+        await user.press("u")
+        await user.sees("Restored 2 sessions")
+    assert sorted(row["name"] for row in run_json("ls")) == ["a", "b"]
+
+
+async def test_the_trash_says_who_cleared_what_and_restores_or_purges(agent, spool):
+    for name in ("keep", "drop"):
+        agent.step(1, f"words of {name}", session_id=name)
+    agent.store.clear("keep")
+    run("clear", "drop")
+    async with monitoring(spool) as user:
+        await user.press("t")
+        await user.sees("by tester (agent)", "by you (command-line)", "words of drop")
+        await user.press("x", "y")
+        await user.sees("words of keep", without="drop")
+        await user.press("u")
+        await user.sees("The trash is empty")
+        await user.press("escape")
+        await user.sees("words of keep", without="Trash is")
+    assert ([row["name"] for row in run_json("ls")], run_json("ls", "--trash")) == (["keep"], [])
+
+
+async def test_the_demo_plays_and_an_agent_answers_a_reply():
+    with running_demo(speed=10) as spool:
+        async with monitoring(spool, size=(160, 45)) as user:
+            await user.sees("checkout-bug", "billing · codex", "dotfiles · cursor")
+            await user.press("a")
+            await user.is_on("region")
+            await user.until(lambda: "billing" in user.selected())
+            [billing] = [row for row in run_json("ls", "--spool", spool.root) if row["project"] == "billing"]
+            run("reply", billing["id"], "use Redis", "--spool", spool.root)
+            await user.sees('You said: "use Redis"')
+    assert not spool.root.exists()
