@@ -211,13 +211,13 @@ class HttpClient(Client):
     def __init__(self, server, version, name, path, headers):
         super().__init__(version, name)
         self._server, self._path = server, path
-        self._headers = headers | {"MCP-Protocol-Version": version}
+        self.headers = headers | {"MCP-Protocol-Version": version}
 
     def begin(self, message):
         routing = {"Mcp-Method": message["method"]}
         if "name" in message["params"]:
             routing["Mcp-Name"] = message["params"]["name"]
-        return self._server.begin("POST", self._path, json.dumps(message), self._headers | routing)
+        return self._server.begin("POST", self._path, json.dumps(message), self.headers | routing)
 
     def _exchange(self, message):
         connection = self.begin(message)
@@ -225,7 +225,7 @@ class HttpClient(Client):
         body = response.read()
         connection.close()
         if session := response.getheader("mcp-session-id"):
-            self._headers["Mcp-Session-Id"] = session
+            self.headers["Mcp-Session-Id"] = session
         return body
 
     def request(self, method, params=None):

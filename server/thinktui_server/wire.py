@@ -1,6 +1,7 @@
 """The process's stdin and stdout as a stream of lines."""
 
 import os
+import sys
 from collections import deque
 
 from thinktui.core.lines import LineSplitter, Oversized
@@ -15,6 +16,10 @@ class Wire:
 
     def __init__(self) -> None:
         self.input, self.output = os.dup(0), os.dup(1)
+        if sys.platform != "win32":
+            # Some launchers hand over non-blocking pipes, on which waiting would mean spinning.
+            os.set_blocking(self.input, True)
+            os.set_blocking(self.output, True)
         with open(os.devnull, "r+b") as nothing:
             os.dup2(nothing.fileno(), 0)
             try:

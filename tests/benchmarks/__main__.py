@@ -23,6 +23,7 @@ PARTS = {
     "round-trip": servers.round_trip,
     "long-session": servers.long_session,
     "server-memory": servers.memory,
+    "release": servers.release,
     "load": monitors.under_load,
 }
 

@@ -2,12 +2,15 @@
 
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from statistics import median
 
 from tests.benchmarks.processes import Server, our_server
 from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import step_arguments
+from thinktui.core import holds
+from thinktui.core.lookup import find_session
 from thinktui.core.spool import Spool
 
 
@@ -74,3 +77,20 @@ def memory(bench):
         growth = server.megabytes() - idle
     figures = f"idle {idle:.0f} MB; taken in turn, a step is {median(seconds) * 1000:.2f} ms"
     yield amount("Server memory after 50,000 steps over 500 sessions", figures, growth, 15, "MB over idle")
+
+
+def release(bench):
+    delays = []
+    with Server(our_server(bench.small)) as server, ThreadPoolExecutor(1) as pool:
+        server.step(step_arguments(1, "held"))
+        session_id = find_session(bench.small, "held")
+        for number in range(2, 42):
+            holds.place(bench.small, session_id)
+            call = pool.submit(server.step, step_arguments(number, "held"))
+            time.sleep(0.05 + number / 1000)
+            released_at = time.perf_counter()
+            holds.release(bench.small, session_id)
+            call.result()
+            delays.append(time.perf_counter() - released_at)
+    figures = f"{len(delays)} releases; median {median(delays) * 1000:.0f} ms"
+    yield amount("Slowest release of a held call", figures, max(delays) * 1000, 250, "ms")

@@ -23,6 +23,7 @@ def recommending(**tool):
         ({"nextThoughtNeeded": "False", "is_revision": 1}, {"next_thought_needed": False, "is_revision": True}),
         ({"continue": "yes"}, {"next_thought_needed": True}),
         ({"revises_thought": "0", "branch_id": "", "session_id": 0, "remaining_steps": "null", "is_revision": ""}, {}),
+        ({"branch_id": "null", "revises_thought": "None"}, {}),
         ({"thought_number": None, "thoughtNumber": 2}, {"thought_number": 2}),
         ({"branch_id": 7, "session_id": " a "}, {"branch_id": "7", "session_id": "a"}),
         ({"remaining_steps": '["a", 2, null]'}, {"remaining_steps": ["a", "2"]}),

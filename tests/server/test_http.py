@@ -119,7 +119,10 @@ def test_it_says_in_one_line_why_it_will_not_listen(web):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGTERM")
 def test_sigterm_ends_it_cleanly_with_a_client_connected(serve, spool):
     web = serve(http=True)
-    web.client().ok(STEPS, step())
+    client = web.client()
+    client.ok(STEPS, step())
+    stream = web.begin("GET", "/mcp", headers=client.headers)
+    assert stream.getresponse().status == 200
     web.process.send_signal(signal.SIGTERM)
     assert (web.process.wait(DEADLINE), web.process.stderr.read()) == (0, b"")
     assert not list(spool.servers.iterdir())

@@ -143,8 +143,10 @@ def test_a_hold_dies_with_the_server_that_waited(serve, spool):
     assert run_json("ls")[0]["status"] == "gone"
 
 
-@pytest.mark.parametrize("version", ["2025-11-25", STATELESS])
-def test_over_http(serve, spool, version):
+@pytest.mark.parametrize(
+    ("version", "by_notification"), [("2025-11-25", True), ("2025-11-25", False), (STATELESS, False)]
+)
+def test_over_http(serve, spool, version, by_notification):
     web = serve(http=True)
     client = web.client(version)
     client.ok(STEPS, job(1))
@@ -152,7 +154,10 @@ def test_over_http(serve, spool, version):
     run("hold", "job")
     connection = client.begin(client.message("tools/call", {"name": STEPS, "arguments": job(2)}))
     until_waiting(spool)
-    connection.close()
+    if by_notification:
+        client.notify("notifications/cancelled", {"requestId": client.last_id})
+    else:
+        connection.close()
     until(lambda: hold_of(spool) is None)
 
     run("hold", "job")

@@ -130,8 +130,11 @@ async def test_the_feed_merges_sessions_and_opens_a_steps_own_tree(agent, spool)
         assert [line.split()[1] for line in user.pane("rows") if line.strip()] == ["job", "other", "job"]
         await user.press("k", "enter")
         await user.sees("other · shop", without="All sessions")
+        agent.step(3, "job three")
+        await user.sees("3/9")
         await user.press("escape")
-        await user.sees("All sessions")
+        await user.sees("All sessions", "job three")
+        await user.is_on("other one")
 
 
 async def test_a_loop_is_marked_and_folded_into_one_row(agent, spool):

@@ -117,6 +117,8 @@ class Arguments:
             return text.strip().lower()
         if field.type == "name":
             text = text.strip()
+            if text == "null":
+                return None
             if len(text) > MAX_NAME_CHARACTERS:
                 raise InvalidArguments(f"{path} takes at most {MAX_NAME_CHARACTERS} characters; got {len(text)}.")
         else:

@@ -90,6 +90,7 @@ class LiveScreen(Searching):
             self.monitor.show_tree()
         else:
             self.monitor.show_feed()
+            self.monitor.resume()
         self.zoom(False)
 
     def action_zoom(self) -> None:
@@ -103,10 +104,14 @@ class LiveScreen(Searching):
     def step_out(self) -> bool:
         if super().step_out():
             return True
-        if self._came_from_feed or self.monitor.listing is self.monitor.feed:
-            self.action_feed()
-            return True
-        return False
+        if self.monitor.listing is self.monitor.feed:
+            self.monitor.show_tree()
+        elif self._came_from_feed:
+            self._came_from_feed = False
+            self.monitor.show_feed()
+        else:
+            return False
+        return True
 
     async def action_reply(self) -> None:
         from thinktui.core.talkback import send_reply

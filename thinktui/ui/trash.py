@@ -43,12 +43,12 @@ class TrashScreen(Browser):
         return ["restore", "purge", "purge_all", "back", "export", "copy"] if self._items else ["back"]
 
     def spool_changed(self) -> None:
-        items = {item.id: item for item in trash.contents(self._spool)}
-        changed = items.keys() ^ self._items.keys()
-        self._items = items
-        self.monitor.take_in(changed)
-        self.monitor.order = [id for id in self.monitor.order if id in items]
-        self.redraw()
+        with self.attempt():
+            items = {item.id: item for item in trash.contents(self._spool)}
+            changed = items.keys() ^ self._items.keys()
+            self._items = items
+            self.monitor.take_in(changed)
+            self.monitor.order = [id for id in self.monitor.order if id in items]
 
     def action_back(self) -> None:
         if not self.step_out():

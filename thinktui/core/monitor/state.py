@@ -63,7 +63,7 @@ class Monitor:
         for session_id in self.unread.keys() & stamps.keys() & set(changed):
             self.board.summary(session_id)
         if self.feed:
-            self.feed.add(arrivals, following=self.following or self.listing is not self.feed)
+            self.feed.add(arrivals, following=self.following)
         self._reorder([id for id in changed if id in stamps and id not in active])
         if any(id not in stamps for id in changed):
             self._forget_missing()
