@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from types import NoneType
 from typing import Any
 
 import msgspec
@@ -19,8 +20,8 @@ def parse(data: bytes) -> Any:
     """Raises one of `DECODE_ERRORS` if it is not JSON, or is nested too deeply to parse."""
     message = _decode(data)
     params = message.get("params") if isinstance(message, dict) else None
-    if isinstance(params, dict) and not isinstance(params.get("arguments"), dict | None):
-        params["arguments"] = _as_object(params["arguments"])
+    if isinstance(params, dict) and not isinstance(arguments := params.get("arguments"), (dict, NoneType)):
+        params["arguments"] = _as_object(arguments)
     return message
 
 

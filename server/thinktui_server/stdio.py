@@ -52,7 +52,7 @@ class _Output:
         self._pending = bytearray()
         self.drained = asyncio.Event()
         self.drained.set()
-        if _is_pollable(descriptor):
+        if sys.platform != "win32" and _is_pollable(descriptor):
             os.set_blocking(descriptor, False)
 
     def write(self, message: Any) -> None:

@@ -102,15 +102,16 @@ class Arguments:
                 return True
 
     def _text(self, raw: Any, field: Field, path: str) -> Any:
-        if isinstance(raw, Mapping) and field.or_object:
+        if isinstance(raw, str):
+            text = well_formed(raw)
+        elif isinstance(raw, Mapping) and field.or_object:
             return self._object(raw, field.or_object, path)
-        if _is_number(raw) and abs(raw) < 1e30:
-            if raw == 0:
-                return None
-            raw = str(raw)
-        if not isinstance(raw, str):
+        elif _is_placeholder(raw):
+            return None
+        elif _is_number(raw) and abs(raw) < 1e30:
+            text = str(raw)
+        else:
             _refuse(path, f"one of {', '.join(field.choices)}" if field.choices else "text", raw)
-        text = well_formed(raw)
         if field.choices:
             if text.strip().lower() not in field.choices:
                 _refuse(path, f"one of {', '.join(field.choices)}", raw)

@@ -24,12 +24,14 @@ _PATTERNS = {
 _ANY = re.compile(
     "|".join(f"(?P<{name.replace('-', '_')}>{pattern})" for name, pattern in _PATTERNS.items()), re.IGNORECASE
 )
-# Every pattern holds one of these. Looking for them first is ten times as fast as the expression.
-_CUES = ("ignore", "disregard", "forget", "override", "bypass", "are now", "忽略", "无视", "忘")
+# Every English pattern holds one of these. Looking for them first is ten times as fast as the expression.
+_CUES = (b"ignore", b"disregard", b"forget", b"override", b"bypass", b"are now")
 
 
 def phrases(text: str) -> list[re.Match[str]]:
-    return list(_ANY.finditer(text)) if any(map(text.lower().__contains__, _CUES)) else []
+    lowered = text.encode("ascii", "ignore").lower()
+    is_likely = max(map(lowered.find, _CUES)) >= 0 or "略" in text or "视" in text or "忘" in text
+    return list(_ANY.finditer(text)) if is_likely else []
 
 
 def security_warnings(value: dict[str, Any] | list[Any], prefix: str = "") -> list[dict[str, str]]:

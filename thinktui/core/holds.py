@@ -84,7 +84,7 @@ class Wait(msgspec.Struct, frozen=True):
     @classmethod
     def begin(cls, spool: Spool, session_id: str, server: str | None) -> Self | None:
         """None unless the session is held and no other call is waiting."""
-        if current(spool, session_id) == Hold():
+        if current(spool, session_id) is not None:
             # The thought is stored already, so a spool in trouble costs the hold, not the call.
             with suppress(SpoolError), spool.locked():
                 if current(spool, session_id) == Hold():

@@ -89,7 +89,7 @@ def _records(text: str, project: str) -> list[_Item]:
     match [item.value for item in values]:
         case [{"format": str(form), "version": version, "records": list()}] if form == EXPORT_FORMAT:
             if version != FORMAT_VERSION:
-                raise BadFile(1, f"export version {version} is not one that this release reads")
+                raise BadFile(1, f"export version {version!r} is not one that this release reads")
             return _members(text, "records", values[0])
         case [{"thoughts": list()}]:
             return list(_steps(_members(text, "thoughts", values[0]), values[0].value, project))
