@@ -31,6 +31,7 @@ PIECES = [
     "\x1b",
     "x" * 30,
 ]
+PIECES += ["\u0301" * 90, "\u200d", "\ufe0f", "❤\ufe0f", "👩\u200d👧", "\u3000", "\xa0"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
@@ -38,7 +39,8 @@ def squeezed(text):
     return "".join(text.split())
 
 
-@given(TEXTS, st.integers(4, 40))
+@settings(max_examples=500)
+@given(TEXTS | st.text(), st.integers(4, 40))
 def test_wrapping_fits_and_loses_no_character(text, width):
     lines = wrap(prose(text), width)
     assert max(map(width_of, lines)) <= width
@@ -105,3 +107,7 @@ def test_any_tree_shows_every_step_within_the_width(steps, only_standing):
     assert sorted(row.entry.seq for row in rows if not row.heading) == sorted(session.entries.keys() - superseded)
     lines = [line for row in rows for line in draw_row(row, Look(44, lines=2, whole=False)) + draw_gap(row, airy=True)]
     assert max(map(width_of, lines)) <= 44
+
+
+def test_a_joiner_is_spelt_out_only_where_it_joins_nothing():
+    assert visible("a\u200db 👩\u200d👧 ന്\u200d") == "a\\u200db 👩\u200d👧 ന്\u200d"

@@ -171,7 +171,10 @@ def test_a_bad_config_is_explained(spool, config, words):
         ThinktuiApp(spool)
 
 
-async def test_every_theme_draws(checkout):
+@pytest.mark.parametrize("no_colour", [False, True])
+async def test_every_theme_draws(checkout, monkeypatch, no_colour):
+    if no_colour:
+        monkeypatch.setenv("NO_COLOR", "1")
     async with monitoring(checkout) as user:
         for theme in user.app.available_themes:
             before, user.app.theme = user.app.palette, theme

@@ -1,9 +1,11 @@
 """Styled lines, and fitting them to a width in terminal cells."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len, get_character_cell_size
 
 Span = tuple[str, str]
 """Text, and the space-separated names of its styles."""
@@ -86,7 +88,7 @@ def _breaks(text: str, width: int, first_width: int) -> Iterator[tuple[int, int,
         stop, indent = start + len(paragraph), 0
         hang = _HANG.match(paragraph)
         while True:
-            end = start + _fitting(text[start : min(stop, start + 4 * room)], room)
+            end = start + _fitting(text[start : min(stop, start + 2 * room)], room)
             if end < stop:
                 end = _break_before(text, start, end)
             yield start, end, indent, room
@@ -104,7 +106,11 @@ def _fitting(text: str, room: int) -> int:
     """How many characters fit."""
     if text[: room + 1].isascii():
         return min(len(text), room)
-    return len(chop_cells(text, room)[0]) if room >= 2 else 0
+    count = bisect_right(list(accumulate(map(get_character_cell_size, text))), room)
+    # Joiners and variation selectors make a sequence's width differ from the sum of its parts.
+    while count and cell_len(text[:count]) > room:
+        count -= 1
+    return count
 
 
 def _break_before(text: str, start: int, end: int) -> int:

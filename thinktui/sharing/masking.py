@@ -5,7 +5,7 @@ import re
 _SECRET = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|\Z)"
     r"|(?<![A-Za-z0-9])(?:"
-    r"sk-(?=[\w-]*[A-Z0-9]|[a-z]{20})[\w-]{20,}"  # OpenAI, Anthropic
+    r"sk-(?=[\w-]{0,60}[A-Z0-9]|[a-z]{20})[\w-]{20,}"  # OpenAI, Anthropic
     r"|[sr]k_(?:live|test)_\w{16,}"  # Stripe
     r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}"  # AWS
@@ -14,7 +14,7 @@ _SECRET = re.compile(
     r"|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}"
     r"|eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*"  # JSON Web Tokens
     r")"
-    r"|(?<=[Bb]earer )(?=[\w.~+/-]*[0-9A-Z])[\w.~+/-]{16,}=*"
+    r"|(?<=[Bb]earer )(?=[\w.~+/-]{0,60}[0-9A-Z])[\w.~+/-]{16,}=*"
     r"|(?P<kept>://[^\s/:@]{0,100}:|(?i:aws_secret_access_key)[\"']?\s{0,5}[=:]\s{0,5}[\"']?)"
     r"(?:[^\s/@]{1,200}(?=@)|[A-Za-z0-9/+]{40})",
     re.ASCII | re.DOTALL,
