@@ -55,6 +55,8 @@ class Opening:
 
     def answer(self, line: bytes) -> bytes | None:
         """The bytes to send back, which may be none. None if the SDK has to take over."""
+        if not line.strip():
+            return b""
         try:
             message = json.loads(line.decode())
         except (ValueError, RecursionError):
@@ -119,7 +121,7 @@ def serve_stdio(settings: Settings) -> None:
 
     @cache
     def load() -> "Service":
-        gc.disable()  # Imports make no garbage, and looking for it takes a fifth of their time.
+        gc.disable()  # Imports make no garbage, and looking for it slows them.
         from thinktui_server.service import Service
 
         service = Service(settings)
@@ -148,7 +150,7 @@ def _answer_while_possible(wire: Wire, opening: Opening, loader: threading.Threa
                 wire.read()
                 continue
             line = wire.lines[0]
-            reply = None if not isinstance(line, bytes) else opening.answer(line) if line.strip() else b""
+            reply = opening.answer(line) if isinstance(line, bytes) else None
             if reply is None:
                 return True
             wire.lines.popleft()

@@ -57,7 +57,7 @@ class Tools:
         if name == "sequential_thinking" and str(sent.get("action")).strip().lower() == "get_usage":
             return Answer(USAGE)
         if name == "think" and isinstance(thought := sent.get("thought"), str):
-            self._check_length(thought)
+            self._check_length(thought)  # First, so that a huge note is told the note's limit and not the step's.
         arguments = Arguments(sent, TOOLS[name].accepted, strict=name == "clear_thinking_history")
         match name:
             case "think":

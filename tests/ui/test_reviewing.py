@@ -196,3 +196,16 @@ async def test_no_order_of_keys_ends_the_app(agent, checkout, monkeypatch, seed,
             if chance.random() < 0.2:
                 agent.step(chance.randint(1, 4), chance.choice(["o", None]), branch_id=chance.choice([None, "a", "b"]))
         assert pilot.app.return_code is None
+
+
+async def test_a_crash_report_holds_no_thoughts(checkout, capsys):
+    def fail():
+        thought = checkout.sessions.ids()[0].upper()
+        raise ZeroDivisionError(len(thought))
+
+    with pytest.raises(ZeroDivisionError):
+        async with monitoring(checkout) as user:
+            user.app.call_later(fail)
+            await user.until(lambda: user.app.return_code)
+    report = capsys.readouterr().err
+    assert ("ZeroDivisionError" in report, "CHECKOUT-BUG" in report) == (True, False)

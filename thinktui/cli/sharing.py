@@ -37,7 +37,10 @@ def export_command(spool: Spool, session: str, form: str | None, output: Path | 
 @click.argument("file", type=click.File("rb"))
 @spool_option
 def import_command(spool: Spool, file: BinaryIO) -> None:
-    """Add a session from a JSON export, a spool file or a saved history reply."""
+    """Add a session from a file.
+
+    FILE is a JSON export, a spool file or a saved get_thinking_history reply.
+    """
     try:
         session_id, session = import_file(spool, file.read(), Project().id)
     except BadFile as error:

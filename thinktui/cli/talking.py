@@ -32,7 +32,7 @@ def withdraw_command(spool: Spool, session: str) -> None:
 @session_argument()
 @spool_option
 def hold_command(spool: Spool, session: str) -> None:
-    """Make the session's next call wait, for a reply, a release or a time-out."""
+    """Make a session's next call wait. A reply, a release or a time-out lets it go."""
     session_id = find_session(spool, session)
     talkback.hold(spool, session_id)
     say(f"Holding the next call of {session_id}")

@@ -44,7 +44,10 @@ def restore_command(spool: Spool, session: str) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @spool_option
 def purge_command(spool: Spool, session: str | None, older_than: str | None, yes: bool) -> None:
-    """Delete for good: the trash, or one session with its copies in the trash."""
+    """Delete the trash, or one session, for good.
+
+    With SESSION, its copies in the trash go too.
+    """
     age = float("-inf") if older_than is None else parse_duration(older_than)
     if age is None:
         raise click.UsageError("--older-than takes a length of time, such as 12h or 30d")

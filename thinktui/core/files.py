@@ -1,8 +1,14 @@
-"""Writing files that belong to the user."""
+"""Ways of writing a file that lose nothing."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    """A single write may be short."""
+    while data:
+        data = data[os.write(descriptor, data) :]
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -10,7 +10,7 @@ import msgspec
 
 from thinktui.core.entries import DECODE_ERRORS
 from thinktui.core.errors import SpoolError
-from thinktui.core.locking import write_all
+from thinktui.core.files import write_all
 from thinktui.core.presence import is_running
 from thinktui.core.spool import Spool
 

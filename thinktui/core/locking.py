@@ -36,8 +36,3 @@ def lock_within(descriptor: int, seconds: float) -> bool:
             return False
         time.sleep(0.0005)
     return True
-
-
-def write_all(descriptor: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(descriptor, data) :]

@@ -8,7 +8,8 @@ from pathlib import Path
 import msgspec
 
 from thinktui.core.entries import DECODE_ERRORS
-from thinktui.core.locking import lock_within, try_lock, write_all
+from thinktui.core.files import write_all
+from thinktui.core.locking import lock_within, try_lock
 from thinktui.core.spool import Spool
 
 _STALE_SECONDS = 60

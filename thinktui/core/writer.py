@@ -10,7 +10,7 @@ import msgspec
 
 from thinktui.core.entries import FORMAT_VERSION, MAX_LINE_BYTES, Author, Record, SessionKey
 from thinktui.core.errors import InvalidArguments
-from thinktui.core.locking import write_all
+from thinktui.core.files import write_all
 from thinktui.core.reader import Reader, shown_lines
 from thinktui.core.session import Outline
 from thinktui.core.spool import BINARY, Spool

@@ -40,7 +40,10 @@ def marked(text: str, style: str, marks: Iterable[Mark] = ()) -> Line:
             line.append((text[position:edge], " ".join(styles)))
         position = edge
         for name, begins in edges[edge]:
-            styles.append(name) if begins else styles.remove(name)
+            if begins:
+                styles.append(name)
+            else:
+                styles.remove(name)
     return line
 
 

@@ -27,7 +27,10 @@ class Browser(Layout):
     def tick(self) -> None:
         before = self.monitor.tree
         self.monitor.tick()
-        self.redraw_statuses() if self.monitor.tree is before and before.rows else self.redraw()
+        if self.monitor.tree is before and before.rows:
+            self.redraw_statuses()
+        else:
+            self.redraw()
 
     def spool_changed(self) -> None:
         self.redraw()

@@ -82,7 +82,10 @@ class LiveScreen(Searching):
         return super().hint_word(action_id)
 
     def action_follow(self) -> None:
-        self.monitor.pause() if self.monitor.following else self.monitor.resume()
+        if self.monitor.following:
+            self.monitor.pause()
+        else:
+            self.monitor.resume()
 
     def action_feed(self) -> None:
         self._came_from_feed = False

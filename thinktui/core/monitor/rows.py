@@ -18,7 +18,6 @@ Key = tuple[str, int]
 
 
 class ChainHeading(NamedTuple):
-    id: int
     steps: int
     open: bool
     folded: bool
@@ -80,24 +79,12 @@ def build_rows(
     if only_standing:
         said = [entry for entry in said if entry.seq not in successors]
 
-    replies: dict[int, list[Reply]] = {}
-    seqs = [entry.seq for entry in said]
-    for reply in (entry for entry in shown if isinstance(entry, Reply)):
-        # A reply to an entry that is not shown goes under the one before it.
-        place = bisect_right(seqs, stand_ins.get(reply.answers, reply.answers))
-        replies.setdefault(seqs[place - 1] if place else 0, []).append(reply)
+    replies = _replies_by_place(shown, said, stand_ins)
 
     def reply_rows(seq: int, chain: int | None, lines: str) -> list[Row]:
+        graph = Graph(None, lines, lines)
         return [
-            Row(
-                entry_key(reply.seq),
-                session_id,
-                reply,
-                chain,
-                None,
-                Graph(None, lines, lines),
-                state=session.state_of(reply),
-            )
+            Row(entry_key(reply.seq), session_id, reply, chain, graph=graph, state=session.state_of(reply))
             for reply in replies.get(seq, ())
         ]
 
@@ -105,43 +92,47 @@ def build_rows(
     for block in _blocks(said):
         first = block[0]
         chain = first.chain if isinstance(first, Step) else None
-        if isinstance(first, Step):
+        if chain:
             steps = [entry for entry in block if isinstance(entry, Step)]
-            count = len(session.tree.chains[first.chain].nodes) if entries is None else len(steps)
-            heading = ChainHeading(first.chain, count, steps[-1].next_thought_needed, chain in folded)
-            rows.append(Row(("chain", first.chain), session_id, first, chain, heading))
+            count = len(session.tree.chains[chain].nodes) if entries is None else len(steps)
+            heading = ChainHeading(count, steps[-1].next_thought_needed, chain in folded)
+            rows.append(Row(("chain", chain), session_id, first, chain, heading=heading))
             if heading.folded:
                 continue
         stops = _stops(block, session, stand_ins)
         for entry, stop, graph in zip(block, stops, lay_out(stops), strict=True):
-            run, answered = runs.get(entry.seq), entry.seq in replies
-            origin = session.step(entry.parent) if isinstance(entry, Step) and stop.origin is not None else None
-            key = entry_key(run.first if run else entry.seq)
-            rows.append(
-                Row(
-                    key,
-                    session_id,
-                    entry,
-                    chain,
-                    None,
-                    graph,
-                    run.count if run else 0,
-                    successors.get(entry.seq),
-                    origin,
-                )
+            run = runs.get(entry.seq)
+            row = Row(
+                entry_key(run.first if run else entry.seq),
+                session_id,
+                entry,
+                chain,
+                graph=graph,
+                repeats=run.count if run else 0,
+                superseded_by=successors.get(entry.seq),
+                origin=session.step(entry.parent) if isinstance(entry, Step) and stop.origin is not None else None,
             )
-            if answered:
-                rows += reply_rows(entry.seq, chain, graph.below)
-                _move_fork_below(rows, graph)
+            if entry.seq in replies:
+                # Replies sit right under their step, so its branches leave after the last of them.
+                *others, last = reply_rows(entry.seq, chain, graph.below)
+                rows += [_with_fork(row, ""), *others, _with_fork(last, graph.fork)]
+            else:
+                rows.append(row)
     return rows
 
 
-def _move_fork_below(rows: list[Row], graph: Graph) -> None:
-    """Replies sit right under their step, so its branches leave after the last of them."""
-    if graph.fork:
-        step = next(index for index in reversed(range(len(rows))) if rows[index].graph is graph)
-        rows[step] = replace(rows[step], graph=graph._replace(fork=""))
-        rows[-1] = replace(rows[-1], graph=rows[-1].graph._replace(fork=graph.fork))
+def _with_fork(row: Row, fork: str) -> Row:
+    return replace(row, graph=row.graph._replace(fork=fork))
+
+
+def _replies_by_place(shown: list[Entry], said: list[Entry], stand_ins: dict[int, int]) -> dict[int, list[Reply]]:
+    """By the seq of the entry that each goes under: the one it answers, else the one before that, else 0."""
+    replies: dict[int, list[Reply]] = {}
+    seqs = [entry.seq for entry in said]
+    for reply in (entry for entry in shown if isinstance(entry, Reply)):
+        place = bisect_right(seqs, stand_ins.get(reply.answers, reply.answers))
+        replies.setdefault(seqs[place - 1] if place else 0, []).append(reply)
+    return replies
 
 
 def _fold_runs(said: list[Entry], runs: list[Run]) -> tuple[list[Entry], dict[int, Run], dict[int, int]]:

@@ -71,7 +71,10 @@ class Monitor:
             self._open(self.order[0])
         elif self.tree.session_id in changed:
             self.tree.session = self.board.session(self.tree.session_id)
-            self.tree.show_newest() if self.following else self.tree.take_in_arrivals()
+            if self.following:
+                self.tree.show_newest()
+            else:
+                self.tree.take_in_arrivals()
         self._follow()
 
     def tick(self) -> None:
@@ -151,7 +154,10 @@ class Monitor:
         was_cancelled, self.results = self.listing is self.results, None
         if was_cancelled:
             was_in_feed, was_following = self._before_search
-            self.show_feed() if was_in_feed else self.show_tree()
+            if was_in_feed:
+                self.show_feed()
+            else:
+                self.show_tree()
             if was_following:
                 self.resume()
 
