@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.support import SAMPLES, Agent, run, run_json
+from thinktui.ui.config import Config
 
 ENTRIES = [
     (1, "step", "Orders fail under load. 订单失败"),
@@ -44,3 +45,11 @@ def test_an_agent_resumes_a_version_1_session(source, spool):
     result = Agent(spool).step(6, session_id="sample")
     assert (result.history_length, result.branches) == (6, ["pool"])
     assert [message.text for message in result.messages] == (["Add a test."] if source == "spool" else [])
+
+
+def test_a_version_1_trash_and_config_are_understood(spool):
+    shutil.copytree(SAMPLES / "v1", spool.root)
+    assert [(row["name"], row["cleared_by"]) for row in run_json("ls", "--trash")] == [("cleared", "agent-tester")]
+    run("restore", "cleared")
+    assert run_json("show", "cleared")[0]["thought"] == "Cleared by its agent."
+    assert (Config(spool).theme, Config(spool).keys["clear"]) == ("thinktui-light", ("d",))
