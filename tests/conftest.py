@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.support", "tests.ui.support")
 
 from tests.support import Agent, HttpServer, StdioServer  # noqa: E402
-from thinktui.core.spool import Spool  # noqa: E402
+from thinktui.core.storage.spool import Spool  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

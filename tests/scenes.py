@@ -9,11 +9,12 @@ from typing import NamedTuple
 import msgspec
 
 from tests.ui.support import User
-from thinktui.core import talkback, trash
-from thinktui.core.entries import Author, decode_line
-from thinktui.core.holds import Hold
-from thinktui.core.identity import Caller, session_id
-from thinktui.core.recorder import Recorder
+from thinktui.core.model.entries import Author, decode_line
+from thinktui.core.model.identity import Caller, file_id_of
+from thinktui.core.recording import talkback
+from thinktui.core.recording.recorder import Recorder
+from thinktui.core.storage import trash
+from thinktui.core.storage.holds import Hold
 from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE, STEPS, Call, Story
 from thinktui.ui.app import ThinktuiApp
 from thinktui_server.tools import Tools
@@ -67,7 +68,7 @@ def write_story(spool, story, *, ended, calls=None):
     tools = Tools(Recorder(spool))
     for call in story.calls[:calls]:
         tools.call(*call, caller)
-    written = session_id(caller.key(story.calls[0].arguments.get("session_id", "default")))
+    written = file_id_of(caller.key(story.calls[0].arguments.get("session_id", "default")))
     _retime(spool, written, ended)
     return written
 
@@ -99,7 +100,7 @@ def talking(spool):
 
 def trashed(spool):
     item = trash.Trashed(busy(spool), int(NOW.timestamp() - 1) * 10**6, "agent-claude-code")
-    os.rename(spool.sessions.path(item.session_id), spool.trash.path(item.id))
+    os.rename(spool.sessions.path(item.file_id), spool.trash.path(item.id))
 
 
 class Scene(NamedTuple):

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tests.scenes import SCENES
-from thinktui.core.spool import Spool
+from thinktui.core.storage.spool import Spool
 
 NAMES = ("monitor", "feed", "revision", "search", "talk-back", "light")
 

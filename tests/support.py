@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from thinktui.core import ThinkingStore
-from thinktui.core.lookup import find_session
-from thinktui.core.reader import read_session
+from thinktui.core.storage.lookup import find_session
+from thinktui.core.storage.reader import read_session
 
 DEADLINE = 30
 STEPS = "sequentialthinking_tools"

@@ -9,8 +9,11 @@ import pytest
     [
         ("thinktui_server.stdio, thinktui_server.http", {"textual"}),
         ("thinktui.ui.app, thinktui.ui.trash, thinktui.demo.stage, thinktui.cli.setup", {"mcp", "thinktui_server"}),
-        ("thinktui.core.store, thinktui.core.monitor.state, thinktui.core.search", {"mcp", "textual", "rich"}),
-        ("thinktui_server.main, thinktui_server.opening", {"mcp", "msgspec", "asyncio"}),
+        (
+            "thinktui.core.recording.store, thinktui.view.state, thinktui.core.storage.search",
+            {"mcp", "textual", "rich"},
+        ),
+        ("thinktui_server.main, thinktui_server.early_answers", {"mcp", "msgspec", "asyncio"}),
         ("thinktui.cli.reading, thinktui.cli.sharing, thinktui.cli.setup", {"mcp", "textual"}),
     ],
 )

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support import SAMPLES, Agent, run, run_json
-from thinktui.ui.config import Config
+from thinktui.settings.config import Config
 
 ENTRIES = [
     (1, "step", "Orders fail under load. 订单失败"),

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from thinktui.core import fields
-from thinktui.core.fields import Field, positive_setting
+from thinktui.core.model import fields
+from thinktui.core.model.fields import Field, positive_setting
 
 NAME = "thinktui"
 MESSAGE_HEADING = "Message from the user watching in thinktui"

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from thinktui import __version__
-from thinktui.core.errors import ThinktuiError
+from thinktui.core.model.errors import ThinktuiError
 from thinktui_server.gate import Gate, MendBody
 from thinktui_server.service import Service
 from thinktui_server.settings import Settings

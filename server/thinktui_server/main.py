@@ -6,7 +6,7 @@ import sys
 from typing import NoReturn
 
 from thinktui import __version__
-from thinktui.core.errors import ThinktuiError
+from thinktui.core.model.errors import ThinktuiError
 from thinktui_server.catalogue import DEFAULT_TOOLS, TOOLS
 from thinktui_server.settings import Settings
 
@@ -62,7 +62,7 @@ def main() -> None:
 
             serve_http(settings)
         else:
-            from thinktui_server.opening import serve_stdio
+            from thinktui_server.early_answers import serve_stdio
 
             serve_stdio(settings)
     except ThinktuiError as error:

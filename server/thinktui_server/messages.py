@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from thinktui.core.entries import DECODE_ERRORS
-from thinktui.core.text import map_strings, well_formed
+from thinktui.core.model.entries import DECODE_ERRORS
+from thinktui.core.model.text import map_strings, well_formed
 
 _ID = rb'"id"\s*:\s*(-?\d{1,15}|"[\w .:-]{0,100}")'
 _ID_AT_START = re.compile(rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*' + _ID + rb"\s*[,}]")

@@ -17,15 +17,16 @@ from mcp.server.lowlevel import Server
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from thinktui import __version__
-from thinktui.core import holds, talkback, trash
-from thinktui.core.entries import Author
-from thinktui.core.fields import MAX_NAME_CHARACTERS
-from thinktui.core.identity import Caller, Project
-from thinktui.core.presence import Presence
-from thinktui.core.recorder import Recorder, Stored
-from thinktui.core.results import Message
-from thinktui.core.spool import Spool
-from thinktui.core.text import cut, well_formed
+from thinktui.core.model.entries import Author
+from thinktui.core.model.fields import MAX_NAME_CHARACTERS
+from thinktui.core.model.identity import Caller, Project
+from thinktui.core.model.results import Message
+from thinktui.core.model.text import cut, well_formed
+from thinktui.core.recording import talkback
+from thinktui.core.recording.recorder import Recorder, Stored
+from thinktui.core.storage import holds, trash
+from thinktui.core.storage.presence import Presence
+from thinktui.core.storage.spool import Spool
 from thinktui_server import catalogue
 from thinktui_server.settings import Settings
 from thinktui_server.tools import Tools
@@ -93,7 +94,7 @@ class Service:
         return answer.result(await self._hear_from_user(answer.stored, caller.author, context) if answer.stored else [])
 
     async def _hear_from_user(self, stored: Stored, author: Author, context: Context) -> list[Message]:
-        if wait := holds.Wait.begin(self._spool, stored.session_id, author.server):
+        if wait := holds.Wait.begin(self._spool, stored.file_id, author.server):
             with wait.ending():
                 while not (self.closing or await _has_hung_up(context)):
                     if not wait.goes_on():
@@ -105,7 +106,7 @@ class Service:
             return []
         # A cancelled call gets no answer, so it must leave the messages in the queue.
         await anyio.lowlevel.checkpoint_if_cancelled()
-        return talkback.deliver(self._recorder.writer, stored.session_id, author)
+        return talkback.deliver(self._recorder.writer, stored.file_id, author)
 
     def _caller(self, context: Context, tool: str) -> Caller:
         meta: Mapping[str, Any] = (context.params or {}).get("_meta") or {}

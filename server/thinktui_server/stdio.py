@@ -19,8 +19,8 @@ from mcp.server.runner import serve_dual_era_loop, serve_loop
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
-from thinktui.core.entries import DECODE_ERRORS
-from thinktui.core.lines import Oversized
+from thinktui.core.model.entries import DECODE_ERRORS
+from thinktui.core.storage.lines import Oversized
 from thinktui_server.messages import parse, salvage_id
 from thinktui_server.service import Service
 from thinktui_server.wire import MAX_MESSAGE_BYTES, REPLAY_ID, Wire

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from thinktui.core.arguments import Arguments
-from thinktui.core.errors import InvalidArguments, SpoolError
-from thinktui.core.fields import OLDER_PLAN
-from thinktui.core.identity import Caller
-from thinktui.core.recorder import Recorder, Stored
-from thinktui.core.results import Message, StepResult
+from thinktui.core.model.errors import InvalidArguments, SpoolError
+from thinktui.core.model.fields import OLDER_PLAN
+from thinktui.core.model.identity import Caller
+from thinktui.core.model.results import Message, StepResult
+from thinktui.core.recording.arguments import Arguments
+from thinktui.core.recording.recorder import Recorder, Stored
 from thinktui_server.catalogue import MESSAGE_HEADING, THINK_MARGIN, TOOLS, USAGE, think_max_length
 
 _INTENSITIES = {"hard": "think hard", "harder": "think harder", "ultra": "ultrathink"}
@@ -103,7 +103,7 @@ class Tools:
             sent["branch_id"] = label
         if snippet := sent.pop("revise", None):
             sent["is_revision"] = True
-            if number := self._number_of_step_with(snippet, arguments.session_id, caller):
+            if number := self._number_of_step_with(snippet, arguments.session_name, caller):
                 sent["revises_thought"] = number
             else:
                 arguments.unknown["revise"] = snippet

@@ -4,7 +4,7 @@ import os
 import sys
 from collections import deque
 
-from thinktui.core.lines import LineSplitter, Oversized
+from thinktui.core.storage.lines import LineSplitter, Oversized
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 REPLAY_ID = "thinktui-replay"

@@ -11,9 +11,9 @@ from statistics import median
 from tests.benchmarks.processes import Server, Terminal, our_command, our_server
 from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import MARKER, RARE_WORD, step_arguments, thought
-from thinktui.core.lookup import find_session
-from thinktui.core.reader import read_session
-from thinktui.core.spool import Spool
+from thinktui.core.storage.lookup import find_session
+from thinktui.core.storage.reader import read_session
+from thinktui.core.storage.spool import Spool
 
 _AGENTS, _STEPS_A_SECOND, _LOAD_SECONDS = 20, 200, 60
 

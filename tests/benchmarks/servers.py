@@ -9,9 +9,9 @@ from statistics import median
 from tests.benchmarks.processes import Server, our_server
 from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import step_arguments
-from thinktui.core import holds
-from thinktui.core.lookup import find_session
-from thinktui.core.spool import Spool
+from thinktui.core.storage import holds
+from thinktui.core.storage.lookup import find_session
+from thinktui.core.storage.spool import Spool
 
 
 def _commands(bench):

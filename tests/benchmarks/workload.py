@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
-from thinktui.core.entries import Author, SessionKey, Step
-from thinktui.core.identity import session_id
-from thinktui.core.spool import Spool
-from thinktui.core.writer import envelope
+from thinktui.core.model.entries import Author, SessionKey, Step
+from thinktui.core.model.identity import file_id_of
+from thinktui.core.storage.spool import Spool
+from thinktui.core.storage.writer import envelope
 
 MARKER = "Considering"
 RARE_WORD = "quokka"
@@ -42,7 +42,7 @@ def make_spool(root: Path, sessions: int) -> Spool:
     for index in range(sessions):
         key = SessionKey(f"job-{index}", f"/projects/app-{index % 7}")
         when = datetime.now(UTC) - timedelta(minutes=60 + index)
-        path = spool.sessions.path(session_id(key))
+        path = spool.sessions.path(file_id_of(key))
         with open(path, "wb") as file:
             for seq in range(1, STEPS_PER_SESSION + 1):
                 number = (seq - 1) % 10 + 1
@@ -63,6 +63,6 @@ def make_spool(root: Path, sessions: int) -> Spool:
 def make_log(spool: Spool, path: Path) -> Path:
     """The same lines in one file, for toolong."""
     with open(path, "wb") as log:
-        for file in spool.sessions.folder.iterdir():
+        for file in spool.sessions.directory.iterdir():
             log.write(file.read_bytes())
     return path

@@ -38,5 +38,5 @@ def test_each_problem_comes_with_its_fix(spool, home):
 
 def test_a_spool_that_cannot_be_written_fails(spool):
     spool.root.mkdir()
-    spool.sessions.folder.write_text("in the way")
+    spool.sessions.directory.write_text("in the way")
     assert "FAIL cannot write to the spool" in run("doctor", status=1)

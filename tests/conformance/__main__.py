@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support import SERVER, HttpServer
-from thinktui.core.spool import Spool
+from thinktui.core.storage.spool import Spool
 from thinktui_server.catalogue import TOOLS
 
 PACKAGES = ("@modelcontextprotocol/sdk@1.32.3", "@modelcontextprotocol/conformance@0.1.13")

@@ -1,7 +1,8 @@
 import pytest
 
-from thinktui.core import InvalidArguments, fields
-from thinktui.core.arguments import Arguments
+from thinktui.core import InvalidArguments
+from thinktui.core.model import fields
+from thinktui.core.recording.arguments import Arguments
 
 
 def read(**sent):

@@ -1,6 +1,6 @@
 import pytest
 
-from thinktui.core import guard
+from thinktui.core.recording import guard
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import SAMPLES, Agent, path_of, stored, thoughts
-from thinktui.core.reader import Reader, read_session
-from thinktui.core.session import Session
+from thinktui.core.model.session import Session
+from thinktui.core.storage.reader import Reader, read_session
 
 NOISE = [
     b"\n",

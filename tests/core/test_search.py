@@ -4,8 +4,8 @@ import pytest
 
 from tests.support import Agent, path_of
 from thinktui.core import InvalidArguments, talkback
-from thinktui.core.query import Query
-from thinktui.core.search import search
+from thinktui.core.model.query import Query
+from thinktui.core.storage.search import search
 
 
 def found(spool, text, now=None):

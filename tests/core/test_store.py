@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import Agent, files_of, path_of, stored, thoughts, until
 from thinktui.core import InvalidArguments, Message, ThinkingStore, holds, talkback, trash
-from thinktui.core.identity import Project
+from thinktui.core.model.identity import Project
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
 
@@ -27,7 +27,7 @@ def test_names_never_become_paths(agent, spool):
     names = ["../up", "a/b", "CON", "Plan", "plan", "计划", "\0", "x" * 256]
     for name in names:
         assert agent.step(session_id=name).history_length == 1
-    assert {path.parent for path in files_of(spool)} == {spool.sessions.folder}
+    assert {path.parent for path in files_of(spool)} == {spool.sessions.directory}
     assert all(re.fullmatch(r"[a-z0-9-]{1,50}", id) for id in spool.sessions.ids())
 
 
@@ -123,7 +123,7 @@ def test_the_trash_expires_after_thirty_days(agent, spool):
         aged = item._replace(microseconds=item.microseconds - days * 86400 * 10**6)
         os.rename(spool.trash.path(item.id), spool.trash.path(aged.id))
     trash.expire(spool)
-    assert [item.session_id.partition("-")[0] for item in trash.contents(spool)] == ["fresh"]
+    assert [item.file_id.partition("-")[0] for item in trash.contents(spool)] == ["fresh"]
 
 
 def test_the_project_is_given_or_found(home, monkeypatch):

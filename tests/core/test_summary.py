@@ -1,19 +1,19 @@
 import time
 
 from tests.support import path_of
-from thinktui.core.board import Board
+from thinktui.core.storage.cache import SessionCache
 
 
 def summary(spool):
-    return Board(spool).summary(path_of(spool).stem)
+    return SessionCache(spool).summary(path_of(spool).stem)
 
 
 def test_an_open_session_goes_idle_after_two_minutes(agent, spool):
     agent.step(1, total=2)
     session_id = path_of(spool).stem
-    later = [Board(spool, clock=lambda s=seconds: time.time() + s).status(session_id) for seconds in (0, 121)]
+    later = [SessionCache(spool, clock=lambda s=seconds: time.time() + s).status(session_id) for seconds in (0, 121)]
     agent.step(2, total=2)
-    assert [*later, Board(spool).status(session_id)] == ["live", "idle", "done"]
+    assert [*later, SessionCache(spool).status(session_id)] == ["live", "idle", "done"]
 
 
 def test_a_loop_is_marked_even_if_it_alternates(agent, spool):

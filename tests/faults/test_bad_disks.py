@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from tests.support import STEPS, files_of, path_of, run, step, stored, thoughts
-from thinktui.core.spool import Spool
+from thinktui.core.storage.spool import Spool
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="mounts and limits are Linux's")
 
@@ -84,7 +84,7 @@ def test_a_spool_without_write_permission_is_named(serve, spool):
 def test_a_stopped_lock_holder_is_named_and_its_death_frees_the_lock(serve, spool):
     server = serve()
     server.ok(STEPS, job(1))
-    code = "from thinktui.core.spool import Spool\nwith Spool().locked():\n print(flush=True); input()"
+    code = "from thinktui.core.storage.spool import Spool\nwith Spool().locked():\n print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         try:
             holder.stdout.readline()

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import STEPS, StdioServer, step, until
-from thinktui.core import trash
-from thinktui.core.board import Board
-from thinktui.core.watch import watch
+from thinktui.core.storage import trash
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.watch import watch
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")
 
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")
 def raw_steps(spool):
     """Each file's steps, read with nothing of the product's."""
     files = []
-    for path in [*spool.sessions.folder.iterdir(), *spool.trash.folder.iterdir()]:
+    for path in [*spool.sessions.directory.iterdir(), *spool.trash.directory.iterdir()]:
         files.append([])
         for line in Path(path).read_bytes().split(b"\n"):
             with suppress(ValueError):
@@ -32,7 +32,7 @@ def raw_steps(spool):
 @pytest.mark.parametrize("keep", [1_000_000, 12], ids=["never trimmed", "trimmed often"])
 def test_writers_killed_at_random_lose_and_double_nothing(spool, keep):
     spool.create()
-    stop, board = threading.Event(), Board(spool)
+    stop, cache = threading.Event(), SessionCache(spool)
     acknowledged, sent = [], set()
 
     def write(writer):
@@ -59,9 +59,9 @@ def test_writers_killed_at_random_lose_and_double_nothing(spool, keep):
 
     def follow():
         for changed in watch(spool, {}, stop_following):
-            board.refresh(changed)
-            for session_id in board.stamps:
-                board.session(session_id)
+            cache.refresh(changed)
+            for session_id in cache.stats:
+                cache.session(session_id)
 
     stop_following = threading.Event()
     with ThreadPoolExecutor(5) as pool:
@@ -71,15 +71,15 @@ def test_writers_killed_at_random_lose_and_double_nothing(spool, keep):
                 writer.result()
             stop.set()
             tidier.result()
-            until(lambda: board.stamps == spool.sessions.stamps())
+            until(lambda: cache.stats == spool.sessions.stats())
         finally:
             stop.set()
             stop_following.set()
         follower.result()
 
-    fresh = Board(spool)
-    assert {id: board.session(id).entries for id in board.stamps} == {
-        id: fresh.session(id).entries for id in fresh.stamps
+    fresh = SessionCache(spool)
+    assert {id: cache.session(id).entries for id in cache.stats} == {
+        id: fresh.session(id).entries for id in fresh.stats
     }
     files = raw_steps(spool)
     copies = Counter(record["thought"].split()[0] for file in files for record in file)

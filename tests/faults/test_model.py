@@ -8,17 +8,18 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from tests.support import Agent
-from thinktui.core import talkback, trash
-from thinktui.core.board import Board
-from thinktui.core.entries import SessionKey
-from thinktui.core.identity import session_id
-from thinktui.core.spool import Spool
+from thinktui.core.model.entries import SessionKey
+from thinktui.core.model.identity import file_id_of
+from thinktui.core.recording import talkback
+from thinktui.core.storage import trash
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.spool import Spool
 
 NAMES = st.sampled_from(["a", "b"])
 
 
 def id_of(name):
-    return session_id(SessionKey(name, "shop"))
+    return file_id_of(SessionKey(name, "shop"))
 
 
 class SpoolMachine(RuleBasedStateMachine):
@@ -26,7 +27,7 @@ class SpoolMachine(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.spool = Spool(self.folder.name)
-        self.follower = Board(self.spool)
+        self.follower = SessionCache(self.spool)
         self.numbers = count(1)
         self.writers = [None, None]
         self.restart(0, 3)
@@ -78,9 +79,9 @@ class SpoolMachine(RuleBasedStateMachine):
 
     @invariant()
     def a_follower_and_a_fresh_read_match_the_model(self):
-        self.follower.refresh({*self.follower.stamps, *self.spool.sessions.ids()})
-        for board in (self.follower, Board(self.spool)):
-            sessions = {id: board.session(id) for id in board.stamps}
+        self.follower.refresh({*self.follower.stats, *self.spool.sessions.ids()})
+        for cache in (self.follower, SessionCache(self.spool)):
+            sessions = {id: cache.session(id) for id in cache.stats}
             assert self.sessions == {
                 id: ([(s.thought, s.branch) for s in session.steps()], [r.thought for r in session.queued.values()])
                 for id, session in sessions.items()

@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import Agent, run, stored
-from thinktui.core.monitor.rows import build_rows
-from thinktui.core.spool import Spool
-from thinktui.core.text import one_line, visible
+from thinktui.core.model.text import one_line, visible
+from thinktui.core.storage.spool import Spool
 from thinktui.render.diff import word_diff
 from thinktui.render.prose import prose
 from thinktui.render.spans import text_of, width_of, wrap
-from thinktui.render.tree import Look, draw_gap, draw_row
+from thinktui.render.tree import RowOptions, draw_gap, draw_row
+from thinktui.view.rows import build_rows
 
 PIECES = [
     "word",
@@ -105,7 +105,9 @@ def test_any_tree_shows_every_step_within_the_width(steps, only_standing):
     rows = build_rows("job", session, only_standing=only_standing)
     superseded = {step.revises for step in session.steps()} if only_standing else set()
     assert sorted(row.entry.seq for row in rows if not row.heading) == sorted(session.entries.keys() - superseded)
-    lines = [line for row in rows for line in draw_row(row, Look(44, lines=2, whole=False)) + draw_gap(row, airy=True)]
+    lines = [
+        line for row in rows for line in draw_row(row, RowOptions(44, lines=2, whole=False)) + draw_gap(row, airy=True)
+    ]
     assert max(map(width_of, lines)) <= 44
 
 

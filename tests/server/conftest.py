@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import StdioServer
-from thinktui.core.spool import Spool
+from thinktui.core.storage.spool import Spool
 
 
 @pytest.fixture(scope="session")

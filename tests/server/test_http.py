@@ -9,7 +9,7 @@ from mcp import Client
 from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
 
 from tests.support import DEADLINE, SERVER, STATELESS, STEPS, HttpServer, run_json, step, texts
-from thinktui.core.spool import Spool
+from thinktui.core.storage.spool import Spool
 from thinktui_server.gate import Gate
 
 

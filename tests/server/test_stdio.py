@@ -7,7 +7,7 @@ import pytest
 from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
 
 from tests.support import DEADLINE, SERVER, STATELESS, STEPS, Client, run_json, step, texts, thoughts
-from thinktui.core.presence import running_servers
+from thinktui.core.storage.presence import running_servers
 
 
 @pytest.mark.parametrize("version", KNOWN_PROTOCOL_VERSIONS)

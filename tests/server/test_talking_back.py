@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import STATELESS, STEPS, path_of, run, run_json, step, stored, texts, thoughts, until
-from thinktui.core import holds, talkback
+from thinktui.core.recording import talkback
+from thinktui.core.storage import holds
 
 
 def job(number):

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import STEPS, run_json, step, stored, texts, thoughts
-from thinktui.core.entries import Refusal
-from thinktui.core.reader import read_session
+from thinktui.core.model.entries import Refusal
+from thinktui.core.storage.reader import read_session
 from thinktui_server.catalogue import TOOLS
 
 HISTORY, CLEAR = "get_thinking_history", "clear_thinking_history"

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support import run
-from thinktui.sharing.masking import mask
+from thinktui.core.model.masking import mask
 
 HOSTILE = (
     '<script>alert(1)</script> ![x](a.png) **b** `c` __init__ &amp; "]\n'

@@ -7,7 +7,7 @@ from tests.scenes import write_story
 from tests.ui.support import monitoring
 from thinktui.core import ThinktuiError
 from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE
-from thinktui.ui.actions import ACTIONS
+from thinktui.settings.actions import ACTIONS
 from thinktui.ui.app import ThinktuiApp
 
 pytestmark = pytest.mark.anyio

@@ -10,9 +10,9 @@ from typing import Any
 import click
 import msgspec
 
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.spool import Spool
-from thinktui.core.text import visible_json
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import visible_json
+from thinktui.core.storage.spool import Spool
 
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object on each line.")
 

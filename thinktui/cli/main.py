@@ -8,9 +8,9 @@ import click
 
 from thinktui import __version__
 from thinktui.cli.common import spool_option
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.spool import Spool
-from thinktui.core.text import one_line
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import one_line
+from thinktui.core.storage.spool import Spool
 
 _MODULES = {
     "reading": ("ls", "show", "tail", "search"),

@@ -6,8 +6,8 @@ import sys
 import click
 
 from thinktui.cli.common import spool_option
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.spool import Spool
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.storage.spool import Spool
 
 
 def _need_terminal() -> None:

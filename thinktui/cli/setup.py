@@ -7,9 +7,9 @@ from thinktui.cli.common import emit, say, spool_option
 from thinktui.clients import doctor
 from thinktui.clients.install import AGENT_INSTRUCTIONS, CannotEdit, Setup, server_command
 from thinktui.clients.known import CLIENT_NAMES, client_named
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.spool import Spool
-from thinktui.core.text import visible
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import visible
+from thinktui.core.storage.spool import Spool
 
 _client_choice = click.Choice(CLIENT_NAMES, case_sensitive=False)
 

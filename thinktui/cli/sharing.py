@@ -6,11 +6,11 @@ from typing import BinaryIO
 import click
 
 from thinktui.cli.common import emit, say, session_argument, spool_option
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.identity import Project
-from thinktui.core.lookup import find_session
-from thinktui.core.spool import Spool
-from thinktui.core.text import plural
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.identity import Project
+from thinktui.core.model.text import plural
+from thinktui.core.storage.lookup import find_session
+from thinktui.core.storage.spool import Spool
 from thinktui.sharing import EXTENSIONS
 from thinktui.sharing.export import export
 from thinktui.sharing.importing import BadFile, import_file
@@ -24,9 +24,9 @@ from thinktui.sharing.importing import BadFile, import_file
 @spool_option
 def export_command(spool: Spool, session: str, form: str | None, output: Path | None, raw: bool) -> None:
     """Write a session as Markdown, JSON, HTML or Mermaid."""
-    session_id = find_session(spool, session)
+    file_id = find_session(spool, session)
     form = form or next((name for name, ending in EXTENSIONS.items() if output and output.suffix == ending), "md")
-    document = export(spool.sessions.path(session_id), session_id, form, raw=raw)
+    document = export(spool.sessions.path(file_id), file_id, form, raw=raw)
     if output and str(output) != "-":
         output.write_bytes(document.encode())
     else:
@@ -42,8 +42,8 @@ def import_command(spool: Spool, file: BinaryIO) -> None:
     FILE is a JSON export, a spool file or a saved get_thinking_history reply.
     """
     try:
-        session_id, session = import_file(spool, file.read(), Project().id)
+        file_id, session = import_file(spool, file.read(), Project().id)
     except BadFile as error:
         raise ThinktuiError(f"{file.name}: {error}") from None
     skipped = f" ({session.skipped()})" if session.skipped() else ""
-    say(f"Imported {plural(len(session.entries), 'thought')} as {session_id}{skipped}")
+    say(f"Imported {plural(len(session.entries), 'thought')} as {file_id}{skipped}")

@@ -3,10 +3,11 @@
 import click
 
 from thinktui.cli.common import say, session_argument, spool_option
-from thinktui.core import holds, talkback
-from thinktui.core.lookup import find_session
-from thinktui.core.spool import Spool
-from thinktui.core.text import one_line
+from thinktui.core.model.text import one_line
+from thinktui.core.recording import talkback
+from thinktui.core.storage import holds
+from thinktui.core.storage.lookup import find_session
+from thinktui.core.storage.spool import Spool
 
 
 @click.command("reply")
@@ -33,9 +34,9 @@ def withdraw_command(spool: Spool, session: str) -> None:
 @spool_option
 def hold_command(spool: Spool, session: str) -> None:
     """Make a session's next call wait. A reply, a release or a time-out lets it go."""
-    session_id = find_session(spool, session)
-    talkback.hold(spool, session_id)
-    say(f"Holding the next call of {session_id}")
+    file_id = find_session(spool, session)
+    talkback.hold(spool, file_id)
+    say(f"Holding the next call of {file_id}")
 
 
 @click.command("release")
@@ -43,5 +44,5 @@ def hold_command(spool: Spool, session: str) -> None:
 @spool_option
 def release_command(spool: Spool, session: str) -> None:
     """End a hold."""
-    session_id = find_session(spool, session)
-    say(one_line(f"Released {session_id}" if holds.release(spool, session_id) else f"{session_id} was not held"))
+    file_id = find_session(spool, session)
+    say(one_line(f"Released {file_id}" if holds.release(spool, file_id) else f"{file_id} was not held"))

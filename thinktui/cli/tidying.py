@@ -6,11 +6,11 @@ import time
 import click
 
 from thinktui.cli.common import emit, say, session_argument, spool_option
-from thinktui.core import trash
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.lookup import find_everywhere, find_session, find_trashed
-from thinktui.core.spool import Spool
-from thinktui.core.text import duration, one_line, parse_duration, plural
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import duration, one_line, parse_duration, plural
+from thinktui.core.storage import trash
+from thinktui.core.storage.lookup import find_everywhere, find_session, find_trashed
+from thinktui.core.storage.spool import Spool
 
 
 @click.command("clear")
@@ -23,7 +23,7 @@ def clear_command(spool: Spool, session: str | None, everything: bool) -> None:
         raise click.UsageError("give either SESSION or --all")
     ids = spool.sessions.ids() if session is None else [find_session(spool, session)]
     cleared = trash.clear(spool, ids, "command-line")
-    what = one_line(cleared[0].session_id) if len(cleared) == 1 else plural(len(cleared), "session")
+    what = one_line(cleared[0].file_id) if len(cleared) == 1 else plural(len(cleared), "session")
     say(f"Moved {what} to the trash")
 
 
@@ -34,7 +34,7 @@ def restore_command(spool: Spool, session: str) -> None:
     """Bring a session back from the trash."""
     item = find_trashed(spool, session)
     restored = trash.restore(spool, item)
-    beside = "" if restored == item.session_id else f", beside {item.session_id}, which is in use again"
+    beside = "" if restored == item.file_id else f", beside {item.file_id}, which is in use again"
     say(one_line(f"Restored {restored}{beside}"))
 
 
@@ -52,7 +52,7 @@ def purge_command(spool: Spool, session: str | None, older_than: str | None, yes
     if age is None:
         raise click.UsageError("--older-than takes a length of time, such as 12h or 30d")
     present, items = ([], trash.contents(spool)) if session is None else find_everywhere(spool, session)
-    present = [id for id in present if not (stamp := spool.sessions.stamp(id)) or time.time() - stamp.modified >= age]
+    present = [id for id in present if not (stat := spool.sessions.stat_of(id)) or time.time() - stat.modified >= age]
     items = [item for item in items if item.age >= age]
     if not present and not items:
         if spool.root.is_dir():
@@ -60,7 +60,7 @@ def purge_command(spool: Spool, session: str | None, older_than: str | None, yes
         say("Nothing to purge")
         return
     emit(f"{one_line(id)}  (not cleared)" for id in present)
-    emit(f"{one_line(item.session_id)}  (cleared {duration(item.age)} ago)" for item in items)
+    emit(f"{one_line(item.file_id)}  (cleared {duration(item.age)} ago)" for item in items)
     what = plural(len(present) + len(items), "session")
     if not yes and not _agrees(f"Delete {what} for good?"):
         raise ThinktuiError("nothing was deleted; answer y, or pass --yes")

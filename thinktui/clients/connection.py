@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from thinktui import __version__
-from thinktui.core.errors import ThinktuiError
+from thinktui.core.model.errors import ThinktuiError
 
 
 class ConnectionFailed(ThinktuiError):

@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple
 from thinktui.clients.connection import Connection, ConnectionFailed
 from thinktui.clients.install import CannotEdit, Setup, server_command
 from thinktui.clients.known import CLIENT_NAMES, client_named, command_of
-from thinktui.core.board import Board
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.spool import Spool, default_root
-from thinktui.core.text import plural
-from thinktui.ui.config import Config
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import plural
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.spool import Spool, default_root
+from thinktui.settings.config import Config
 
 _SESSIONS_CHECKED = 200
 # About all that the strictest clients pass on to a server.
@@ -46,21 +46,21 @@ def examine(spool: Spool) -> Iterator[Finding]:
 def _examine_spool(spool: Spool) -> Iterator[Finding]:
     try:
         with spool.locked():
-            probe = spool.sessions.folder / "doctor.tmp"
+            probe = spool.sessions.directory / "doctor.tmp"
             spool.put(probe, [b"probe"])
             probe.unlink()
-        board = Board(spool)
+        cache = SessionCache(spool)
     except ThinktuiError as error:
         fix = "resume or end that process" if "held the lock" in str(error) else "make room, or make the folder yours"
         yield Finding("FAIL", str(error), f"{fix}; or choose another folder with --spool")
         return
-    yield Finding("ok", f"the spool {spool.root} is writable, with {plural(len(board.stamps), 'session')}")
-    if os.name == "posix" and spool.sessions.folder.stat().st_mode & 0o077:
+    yield Finding("ok", f"the spool {spool.root} is writable, with {plural(len(cache.stats), 'session')}")
+    if os.name == "posix" and spool.sessions.directory.stat().st_mode & 0o077:
         yield Finding("warn", "other users can list the sessions", f"chmod -R go= {shlex.quote(str(spool.root))}")
-    for session_id in board.newest_first()[:_SESSIONS_CHECKED]:
-        if trouble := board.trouble(session_id):
-            fix = "upgrade thinktui" if "newer" in trouble else f"look at {spool.sessions.path(session_id)}"
-            yield Finding("warn", f"{session_id}: {trouble}", fix)
+    for file_id in cache.newest_first()[:_SESSIONS_CHECKED]:
+        if trouble := cache.trouble(file_id):
+            fix = "upgrade thinktui" if "newer" in trouble else f"look at {spool.sessions.path(file_id)}"
+            yield Finding("warn", f"{file_id}: {trouble}", fix)
 
 
 def _examine_client(setup: Setup, spool: Spool) -> Iterator[Finding]:

@@ -14,9 +14,9 @@ from tomlkit.exceptions import TOMLKitError
 
 from thinktui.clients import jsonc, toml
 from thinktui.clients.known import Client, command_of
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.files import replace_file
-from thinktui.core.spool import Spool, default_root
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.storage.files import replace_file
+from thinktui.core.storage.spool import Spool, default_root
 
 AGENT_INSTRUCTIONS = (
     "Keep short working notes with the thinktui tools: think for one note, sequential thinking for several steps.\n"

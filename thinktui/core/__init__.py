@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from thinktui.core.entries import Recommendation
-    from thinktui.core.errors import InvalidArguments, SpoolError, ThinktuiError
-    from thinktui.core.results import Cleared, History, Message, StepResult
-    from thinktui.core.store import ThinkingStore
+    from thinktui.core.model.entries import Recommendation
+    from thinktui.core.model.errors import InvalidArguments, SpoolError, ThinktuiError
+    from thinktui.core.model.results import Cleared, History, Message, StepResult
+    from thinktui.core.recording.store import ThinkingStore
 
 __all__ = [
     "Cleared",
@@ -25,7 +25,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Loaded on first use: the server answers its handshake before it can afford these imports.
     if name in __all__:
-        for module_name in ("errors", "results", "entries", "store"):
+        for module_name in ("model.errors", "model.results", "model.entries", "recording.store"):
             if value := getattr(import_module(f"{__name__}.{module_name}"), name, None):
                 return value
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from thinktui.clients.connection import Connection, ConnectionFailed
-from thinktui.core.spool import Spool
-from thinktui.core.text import one_line
+from thinktui.core.model.text import one_line
+from thinktui.core.storage.spool import Spool
 from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE, ROLLOUT, STEPS, Call, Story
 
 

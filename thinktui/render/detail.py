@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 import msgspec
 
-from thinktui.core import guard
-from thinktui.core.entries import Note, Recommendation, Refusal, Reply, Step
-from thinktui.core.monitor.rows import Row
-from thinktui.core.plans import is_unavailable
-from thinktui.core.query import Query
-from thinktui.core.session import Session
-from thinktui.core.text import duration, one_line, plural
+from thinktui.core.model.entries import Note, Recommendation, Refusal, Reply, Step
+from thinktui.core.model.plans import is_unavailable
+from thinktui.core.model.query import Query
+from thinktui.core.model.session import Session
+from thinktui.core.model.text import duration, one_line, plural
+from thinktui.core.recording import guard
 from thinktui.render.diff import side_by_side, word_diff
 from thinktui.render.prose import clock_time, hits, prose
 from thinktui.render.spans import Line, marked, width_of, wrap
 from thinktui.render.tree import intensity, reply_state
+from thinktui.view.rows import Row
 
 _REPLY_NOTES = {
     "queued": "It goes out with this session's next thought.",

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from thinktui.core.text import visible
+from thinktui.core.model.text import visible
 from thinktui.render.spans import Line, spread, wrap
 
 # A CJK character is a word of its own. Each word carries the space that follows it.

@@ -4,15 +4,15 @@ import math
 import os
 from pathlib import Path
 
-from thinktui.core.board import Board
-from thinktui.core.identity import project_name
-from thinktui.core.monitor.state import Monitor
-from thinktui.core.presence import running_servers
-from thinktui.core.summary import Status, Summary
-from thinktui.core.text import duration, one_line, plural
-from thinktui.core.trash import Trashed
+from thinktui.core.model.identity import project_name
+from thinktui.core.model.summary import Status, Summary
+from thinktui.core.model.text import duration, one_line, plural
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.presence import running_servers
+from thinktui.core.storage.trash import Trashed
 from thinktui.render.detail import bar
 from thinktui.render.spans import Line, Span, clip, joined, spread, width_of, wrap
+from thinktui.view.state import Monitor
 
 STATUS_LOOKS: dict[Status, Span] = {
     "live": ("●", "success"),
@@ -38,17 +38,17 @@ def cleared_by(item: Trashed) -> str:
     return item.by.removeprefix("agent-") + " (agent)" if item.by.startswith("agent-") else f"you ({item.by})"
 
 
-def status_words(board: Board, session_id: str) -> Span:
-    status, hold = board.status(session_id), board.holds.get(session_id)
-    countdown = f" {max(0, math.ceil(hold.until - board.clock()))}s" if hold and hold.until else ""
+def status_words(cache: SessionCache, file_id: str) -> Span:
+    status, hold = cache.status(file_id), cache.holds.get(file_id)
+    countdown = f" {max(0, math.ceil(hold.until - cache.clock()))}s" if hold and hold.until else ""
     return status + countdown, STATUS_LOOKS[status][1]
 
 
-def draw_session(monitor: Monitor, session_id: str, width: int) -> list[Line]:
-    board = monitor.board
-    summary, label = board.summary(session_id), monitor.labels.get(session_id)
-    glyph, style = STATUS_LOOKS[board.status(session_id)]
-    unread = monitor.unread[session_id]
+def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
+    cache = monitor.cache
+    summary, label = cache.summary(file_id), monitor.labels.get(file_id)
+    glyph, style = STATUS_LOOKS[cache.status(file_id)]
+    unread = monitor.unread[file_id]
     colour = f"hue{label.colour} " if label and monitor.listing is monitor.feed else ""
     title = spread(
         [(f"{glyph} ", style), (summary.title, f"{colour}bold")],
@@ -56,9 +56,9 @@ def draw_session(monitor: Monitor, session_id: str, width: int) -> list[Line]:
         width,
     )
     source = clip([(one_line(" · ".join(filter(None, (summary.project_name, summary.client)))), "muted")], width - 2)
-    age: Line = [(duration(board.clock() - summary.updated_at.timestamp()), "muted")]
-    facts: Line = [status_words(board, session_id), (" ", "")]
-    words = concerns(summary) + ["damaged"] * bool(board.trouble(session_id))
+    age: Line = [(duration(cache.clock() - summary.updated_at.timestamp()), "muted")]
+    facts: Line = [status_words(cache, file_id), (" ", "")]
+    words = concerns(summary) + ["damaged"] * bool(cache.trouble(file_id))
     marks = joined((word, "warning") for word in words)
     if width_of([*facts, *marks, *age]) > width - 3:
         marks = marks[:1]
@@ -73,8 +73,8 @@ def draw_session(monitor: Monitor, session_id: str, width: int) -> list[Line]:
 
 
 def draw_trashed(monitor: Monitor, item: Trashed, width: int) -> list[Line]:
-    summary = monitor.board.summary(item.id)
-    age = duration(monitor.board.clock() - item.cleared_at.timestamp())
+    summary = monitor.cache.summary(item.id)
+    age = duration(monitor.cache.clock() - item.cleared_at.timestamp())
     return [
         clip([(summary.title, "bold")], width),
         clip([(f"{one_line(summary.project_name)} · {plural(summary.steps, 'step')}", "muted")], width),
@@ -86,14 +86,14 @@ def draw_trashed(monitor: Monitor, item: Trashed, width: int) -> list[Line]:
     ]
 
 
-def draw_welcome(board: Board, width: int) -> list[Line]:
+def draw_welcome(cache: SessionCache, width: int) -> list[Line]:
     servers = [
         [("  ● ", "success"), (one_line(f"{server.client} · {project_name(server.project)}"), "")]
-        for server in running_servers(board.spool)
+        for server in running_servers(cache.spool)
     ]
     paragraphs: list[Line] = [
         [("No thoughts yet", "bold")],
-        [("Watching ", "muted"), (one_line(_from_home(board.spool.root)), "")],
+        [("Watching ", "muted"), (one_line(_from_home(cache.spool.root)), "")],
         [],
         [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],
         *servers[:5],

@@ -2,23 +2,23 @@
 
 from typing import NamedTuple
 
-from thinktui.core import guard
-from thinktui.core.entries import Note, Refusal, Reply, Step
-from thinktui.core.monitor.feed import Label
-from thinktui.core.monitor.lanes import SIDES
-from thinktui.core.monitor.rows import ChainHeading, Row
-from thinktui.core.plans import particulars
-from thinktui.core.query import Query
-from thinktui.core.text import first_line, one_line, plural
+from thinktui.core.model.entries import Note, Refusal, Reply, Step
+from thinktui.core.model.plans import particulars
+from thinktui.core.model.query import Query
+from thinktui.core.model.text import first_line, one_line, plural
+from thinktui.core.recording import guard
 from thinktui.render.prose import clock_time, hits, prose
 from thinktui.render.spans import UNWRAPPED, Line, Span, clip, joined, marked, spread, width_of, wrap
+from thinktui.view.feed import Label
+from thinktui.view.lanes import SIDES
+from thinktui.view.rows import ChainHeading, Row
 
 _NOTE_MARKS = {"harder": "◈", "ultra": "◆"}
 _NOTE_WORDS = {"harder": "think harder", "ultra": "ultrathink"}
 _STATE_WORDS = {"imported": "imported, never sent"}
 
 
-class Look(NamedTuple):
+class RowOptions(NamedTuple):
     width: int
     now: float | None = None
     lines: int | None = None
@@ -73,9 +73,9 @@ def badges(row: Row) -> list[Span]:
     return found
 
 
-def draw_row(row: Row, look: Look) -> list[Line]:
+def draw_row(row: Row, options: RowOptions) -> list[Line]:
     if row.heading:
-        return [_heading(row, row.heading, look)]
+        return [_heading(row, row.heading, options)]
     graph, entry = row.graph, row.entry
     lead = _lanes(graph.above.ljust((graph.lane or -1) + 1))
     if graph.lane is None:
@@ -88,9 +88,9 @@ def draw_row(row: Row, look: Look) -> list[Line]:
     indent = width_of(lead)
     under: Line = [("  " if row.chain else "", ""), *_lanes(graph.below)]
     under.append((" " * (indent - width_of(under)), ""))
-    lines = _body(row, _prefix(row, look.query), entry.thought, look, look.width - indent)
-    for name, text in particulars(entry) if look.particulars else ():
-        lines += wrap([(f"{name}: ", "muted"), *prose(text)], look.width - indent)
+    lines = _body(row, _prefix(row, options.query), entry.thought, options, options.width - indent)
+    for name, text in particulars(entry) if options.particulars else ():
+        lines += wrap([(f"{name}: ", "muted"), *prose(text)], options.width - indent)
     return [[*(under if number else lead), *line] for number, line in enumerate(lines)]
 
 
@@ -100,12 +100,12 @@ def draw_gap(row: Row, *, airy: bool) -> list[Line]:
     return [] if lanes is None else [[("  ", ""), *_lanes(lanes)]]
 
 
-def draw_lone_row(row: Row, label: Label, look: Look) -> list[Line]:
+def draw_lone_row(row: Row, label: Label, options: RowOptions) -> list[Line]:
     """A row that has to say which session it is from."""
     entry = row.entry
-    when = clock_time(entry.created_at, look.now)
-    when = when[5:10].ljust(8) if len(when) > 8 and look.now else when
-    is_wide = look.width >= 70
+    when = clock_time(entry.created_at, options.now)
+    when = when[5:10].ljust(8) if len(when) > 8 and options.now else when
+    is_wide = options.width >= 70
     name, number = label.text.rpartition(" #")[::2] if " #" in label.text else (label.text, "")
     colour = f"hue{label.colour}"
     room = 16 if is_wide else 10
@@ -114,8 +114,8 @@ def draw_lone_row(row: Row, label: Label, look: Look) -> list[Line]:
     lead += [(mark(row)[0], mark(row)[1].replace("hue0", colour)), (" ", "")]
     lead.append((f"{entry.thought_number:>2} " if isinstance(entry, Step) else "   ", "muted"))
     indent = width_of(lead)
-    text = look.query.excerpt(entry) if look.query and not look.whole else entry.thought
-    lines = _body(row, _prefix(row, look.query), text, look, look.width - indent)
+    text = options.query.excerpt(entry) if options.query and not options.whole else entry.thought
+    lines = _body(row, _prefix(row, options.query), text, options, options.width - indent)
     return [[*([(" " * indent, "")] if number else lead), *line] for number, line in enumerate(lines)]
 
 
@@ -129,30 +129,30 @@ def _prefix(row: Row, query: Query | None) -> Line:
     return [(intensity(entry), "note") if isinstance(entry, Note) else ("refused", "error"), ("  ", "")]
 
 
-def _body(row: Row, prefix: Line, text: str, look: Look, width: int) -> list[Line]:
+def _body(row: Row, prefix: Line, text: str, options: RowOptions, width: int) -> list[Line]:
     width = max(8, width)
-    if not look.whole:
-        text = one_line(text, 2 * width * (look.lines or 1))
-    elif look.lines:
-        text = text[: 2 * width * look.lines]
+    if not options.whole:
+        text = one_line(text, 2 * width * (options.lines or 1))
+    elif options.lines:
+        text = text[: 2 * width * options.lines]
     style = "user" if isinstance(row.entry, Reply) else "muted" if row.superseded_by else ""
     tail = badges(row)
     while len(tail) > 1 and width_of(joined(tail)) > width // 2:
         tail.pop()
     right = joined(tail)
-    body = [*prefix, *prose(text.strip("\n"), style, look.query)]
-    lines = wrap(body, width, first_width=width - width_of(right) - 2 if right else width, max_lines=look.lines)
+    body = [*prefix, *prose(text.strip("\n"), style, options.query)]
+    lines = wrap(body, width, first_width=width - width_of(right) - 2 if right else width, max_lines=options.lines)
     return [spread(lines[0], right, width), *lines[1:]] if right else lines
 
 
-def _heading(row: Row, heading: ChainHeading, look: Look) -> Line:
+def _heading(row: Row, heading: ChainHeading, options: RowOptions) -> Line:
     state = ("open", "muted") if heading.open else ("done", "success")
     facts = joined([(plural(heading.steps, "step"), "muted"), state])
     if heading.folded:
-        return spread([("▸ ", "accent"), (first_line(row.entry.thought), "")], facts, look.width)
-    left: Line = [("▾ ", "accent"), (f"{clock_time(row.entry.created_at, look.now)} ", "muted")]
-    rule = "─" * max(0, (look.width if look.width < UNWRAPPED else 72) - width_of(left) - width_of(facts) - 1)
-    return clip([*left, (rule, "faint"), (" ", ""), *facts], look.width)
+        return spread([("▸ ", "accent"), (first_line(row.entry.thought), "")], facts, options.width)
+    left: Line = [("▾ ", "accent"), (f"{clock_time(row.entry.created_at, options.now)} ", "muted")]
+    rule = "─" * max(0, (options.width if options.width < UNWRAPPED else 72) - width_of(left) - width_of(facts) - 1)
+    return clip([*left, (rule, "faint"), (" ", ""), *facts], options.width)
 
 
 def _lanes(cells: str) -> Line:

@@ -6,21 +6,21 @@ from typing import Any
 
 import msgspec
 
-from thinktui.core.entries import DECODE_ERRORS, FORMAT_VERSION, Unreadable, decode_line
-from thinktui.core.errors import SpoolError
-from thinktui.core.monitor.rows import build_rows
-from thinktui.core.reader import shown_lines
-from thinktui.core.session import Session
-from thinktui.core.summary import summarise
-from thinktui.core.text import map_strings, visible_json
+from thinktui.core.model.entries import DECODE_ERRORS, FORMAT_VERSION, Unreadable, decode_line
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.masking import mask
+from thinktui.core.model.session import Session
+from thinktui.core.model.summary import summarise
+from thinktui.core.model.text import map_strings, visible_json
+from thinktui.core.storage.reader import shown_lines
 from thinktui.sharing import EXPORT_FORMAT
 from thinktui.sharing.html_page import html_page
 from thinktui.sharing.markdown import markdown
-from thinktui.sharing.masking import mask
 from thinktui.sharing.mermaid import mermaid
+from thinktui.view.rows import build_rows
 
 
-def export(path: str, session_id: str, form: str, *, raw: bool = False) -> str:
+def export(path: str, file_id: str, form: str, *, raw: bool = False) -> str:
     try:
         lines = shown_lines(path)[1]
     except OSError as error:
@@ -38,8 +38,8 @@ def export(path: str, session_id: str, form: str, *, raw: bool = False) -> str:
     if form == "json":
         document = {"format": EXPORT_FORMAT, "version": FORMAT_VERSION, "records": records}
         return visible_json(msgspec.json.format(msgspec.json.encode(document)).decode()) + "\n"
-    rows = build_rows(session_id, session)
+    rows = build_rows(file_id, session)
     if form == "mermaid":
         return mermaid(rows)
-    summary = summarise(session_id, session, datetime.now(UTC))
+    summary = summarise(file_id, session, datetime.now(UTC))
     return html_page(summary, rows) if form == "html" else markdown(summary, rows)

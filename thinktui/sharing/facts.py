@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
-from thinktui.core.entries import Note, Refusal, Reply
-from thinktui.core.monitor.rows import Row
-from thinktui.core.summary import Summary
-from thinktui.core.text import one_line, plural
+from thinktui.core.model.entries import Note, Refusal, Reply
+from thinktui.core.model.summary import Summary
+from thinktui.core.model.text import one_line, plural
 from thinktui.render.sessions import where
 from thinktui.render.tree import intensity, reply_state
+from thinktui.view.rows import Row
 
 
 def utc(moment: datetime) -> str:

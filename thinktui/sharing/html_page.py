@@ -3,15 +3,15 @@
 from html import escape
 from importlib.resources import files
 
-from thinktui.core.entries import Step, kind_of
-from thinktui.core.monitor.lanes import SIDES, Graph
-from thinktui.core.monitor.rows import Row
-from thinktui.core.plans import particulars
-from thinktui.core.summary import Summary
-from thinktui.core.text import first_line, plural, visible
+from thinktui.core.model.entries import Step, kind_of
+from thinktui.core.model.plans import particulars
+from thinktui.core.model.summary import Summary
+from thinktui.core.model.text import first_line, plural, visible
 from thinktui.render.prose import prose
 from thinktui.render.tree import mark
 from thinktui.sharing.facts import byline, caption, utc
+from thinktui.view.lanes import SIDES, Graph
+from thinktui.view.rows import Row
 
 
 def html_page(summary: Summary, rows: list[Row]) -> str:

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from thinktui.core import fields
-from thinktui.core.arguments import Arguments
-from thinktui.core.entries import (
+from thinktui.core.model import fields
+from thinktui.core.model.entries import (
     DECODE_ERRORS,
     FORMAT_VERSION,
     MAX_LINE_BYTES,
@@ -23,13 +22,14 @@ from thinktui.core.entries import (
     Unreadable,
     decode_line,
 )
-from thinktui.core.errors import InvalidArguments, ThinktuiError
-from thinktui.core.identity import session_id
-from thinktui.core.session import Session
-from thinktui.core.spool import Spool
-from thinktui.core.text import map_strings, well_formed
-from thinktui.core.tree import Tree
-from thinktui.core.writer import envelope
+from thinktui.core.model.errors import InvalidArguments, ThinktuiError
+from thinktui.core.model.identity import file_id_of
+from thinktui.core.model.session import Session
+from thinktui.core.model.text import map_strings, well_formed
+from thinktui.core.model.tree import Tree
+from thinktui.core.recording.arguments import Arguments
+from thinktui.core.storage.spool import Spool
+from thinktui.core.storage.writer import envelope
 from thinktui.sharing import EXPORT_FORMAT
 
 _IMPORTER = Author(client="import")
@@ -70,7 +70,7 @@ def import_file(spool: Spool, data: bytes, project: str) -> tuple[str, Session]:
         session.fold(receipt)
         lines.append(msgspec.json.encode(receipt))
     with spool.locked():
-        new_id = spool.sessions.free_id(session_id(session.key))
+        new_id = spool.sessions.free_id(file_id_of(session.key))
         spool.put(spool.sessions.path(new_id), lines)
     return new_id, session
 
@@ -141,7 +141,7 @@ def _steps(thoughts: list[_Item], reply: dict[str, Any], project: str) -> Iterat
         try:
             if not isinstance(thought, dict):
                 raise InvalidArguments("each of the thoughts must be an object")
-            name = Arguments({"session_id": reply.get("session_id")}, fields.HISTORY).session_id
+            name = Arguments({"session_id": reply.get("session_id")}, fields.HISTORY).session_name
             when = thought.pop("created_at", None)
             created_at = datetime.fromisoformat(str(when)) if when else datetime.now(UTC)
             arguments = Arguments(thought, fields.STEP)

@@ -2,11 +2,11 @@
 
 import re
 
-from thinktui.core.monitor.rows import Row
-from thinktui.core.plans import particulars
-from thinktui.core.summary import Summary
-from thinktui.core.text import first_line, visible
+from thinktui.core.model.plans import particulars
+from thinktui.core.model.summary import Summary
+from thinktui.core.model.text import first_line, visible
 from thinktui.sharing.facts import byline, caption
+from thinktui.view.rows import Row
 
 # An underscore inside a word means nothing, and is left alone to keep names readable.
 _ACTIVE = re.compile(r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")

@@ -2,10 +2,10 @@
 
 import re
 
-from thinktui.core.entries import Reply, Step, kind_of
-from thinktui.core.monitor.rows import Row
-from thinktui.core.text import one_line
+from thinktui.core.model.entries import Reply, Step, kind_of
+from thinktui.core.model.text import one_line
 from thinktui.sharing.facts import caption
+from thinktui.view.rows import Row
 
 _STYLES = (
     "classDef superseded stroke-dasharray:4 4,opacity:0.6",

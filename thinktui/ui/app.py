@@ -11,22 +11,22 @@ from textual.app import App, SystemCommand
 from textual.message import Message
 from textual.screen import Screen
 
-from thinktui.core import trash
-from thinktui.core.board import Board
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.monitor.state import Monitor
-from thinktui.core.spool import Spool, Stamp
-from thinktui.ui.actions import ACTIONS
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.storage import trash
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.spool import FileStat, Spool
+from thinktui.settings.actions import ACTIONS
+from thinktui.settings.config import Config
 from thinktui.ui.browser import Browser
-from thinktui.ui.config import Config
 from thinktui.ui.live import LiveScreen
 from thinktui.ui.palette import DARK, LIGHT, Palette
+from thinktui.view.state import Monitor
 
 
 class SpoolChanged(Message):
-    def __init__(self, session_ids: set[str]) -> None:
+    def __init__(self, file_ids: set[str]) -> None:
         super().__init__()
-        self.session_ids = session_ids
+        self.file_ids = file_ids
         self.handled = threading.Event()
 
 
@@ -37,7 +37,7 @@ class ThinktuiApp(App[None]):
 
     def __init__(self, spool: Spool, *, clock: Callable[[], float] = time.time, banner: str = "") -> None:
         self.config = Config(spool)
-        self.monitor = Monitor(Board(spool, clock=clock))
+        self.monitor = Monitor(SessionCache(spool, clock=clock))
         self.banner = banner
         super().__init__()
         self.register_theme(DARK)
@@ -45,7 +45,7 @@ class ThinktuiApp(App[None]):
         self.theme = self.config.theme or DARK.name
         self.palette = Palette(self.current_theme, self.get_css_variables())
         self._stop = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, args=(dict(self.monitor.board.stamps),), daemon=True)
+        self._watcher = threading.Thread(target=self._watch, args=(dict(self.monitor.cache.stats),), daemon=True)
 
     def get_default_screen(self) -> LiveScreen:
         self.live = LiveScreen(self.monitor)
@@ -81,19 +81,19 @@ class ThinktuiApp(App[None]):
                     yield SystemCommand(action.title, keys, partial(screen.carry_out, action.id))
 
     def on_spool_changed(self, message: SpoolChanged) -> None:
-        self.monitor.take_in(message.session_ids)
+        self.monitor.take_in(message.file_ids)
         if isinstance(self.screen, Browser):
             self.screen.spool_changed()
         message.handled.set()
 
-    def _watch(self, known: dict[str, Stamp]) -> None:
-        from thinktui.core.watch import watch
+    def _watch(self, known: dict[str, FileStat]) -> None:
+        from thinktui.core.storage.watch import watch
 
-        spool = self.monitor.board.spool
+        spool = self.monitor.cache.spool
         trash.expire(spool)
-        for session_ids in watch(spool, known, self._stop):
+        for file_ids in watch(spool, known, self._stop):
             # Waiting lets changes pile up into one batch while the screen is busy, instead of into a long queue.
-            message = SpoolChanged(session_ids)
+            message = SpoolChanged(file_ids)
             with suppress(RuntimeError):
                 self.post_message(message)
             while not message.handled.wait(0.1) and not self._stop.is_set():

@@ -9,13 +9,13 @@ from pathlib import Path
 from textual import events
 from textual.timer import Timer
 
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.files import create_beside
-from thinktui.core.monitor.rows import Row
-from thinktui.core.monitor.tree_view import TreeView
-from thinktui.core.text import one_line, plural, visible
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import one_line, plural, visible
+from thinktui.core.storage.files import create_beside
 from thinktui.ui.layout import WRAP_MODES, Layout
 from thinktui.ui.panes import Hints, ListPane, Pane
+from thinktui.view.rows import Row
+from thinktui.view.tree_view import TreeView
 
 
 class Browser(Layout):
@@ -58,9 +58,9 @@ class Browser(Layout):
         self.app.notify(one_line(message), markup=False, timeout=3)
 
     def selected_session(self) -> str:
-        if self.monitor.session_id not in self.monitor.board.stamps:
+        if self.monitor.file_id not in self.monitor.cache.stats:
             raise ThinktuiError("No session is selected.")
-        return self.monitor.session_id
+        return self.monitor.file_id
 
     def selected_row(self) -> Row:
         if self.monitor.listing.selected is None:
@@ -223,13 +223,13 @@ class Browser(Layout):
         from thinktui.sharing.export import export
         from thinktui.ui.dialogs import ChooseFormat
 
-        session_id = self.selected_session()
+        file_id = self.selected_session()
 
         def write(form: str | None) -> None:
             with self.attempt():
                 if form:
-                    document = export(self.monitor.board.shelf.path(session_id), session_id, form)
-                    name = session_id.partition("@")[0] + EXTENSIONS[form]
+                    document = export(self.monitor.cache.folder.path(file_id), file_id, form)
+                    name = file_id.partition("@")[0] + EXTENSIONS[form]
                     try:
                         path = create_beside(Path(name).absolute(), document.encode())
                     except OSError as error:

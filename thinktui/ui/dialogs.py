@@ -12,9 +12,9 @@ from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from thinktui.core.talkback import MAX_REPLY_CHARACTERS
-from thinktui.ui.actions import GROUPS
-from thinktui.ui.config import Config
+from thinktui.core.recording.talkback import MAX_REPLY_CHARACTERS
+from thinktui.settings.actions import GROUPS
+from thinktui.settings.config import Config
 
 AnswerT = TypeVar("AnswerT")
 

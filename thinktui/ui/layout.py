@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from thinktui.core.monitor.rows import Row
-from thinktui.core.monitor.state import Monitor
-from thinktui.core.query import Query
-from thinktui.core.text import one_line
+from thinktui.core.model.query import Query
+from thinktui.core.model.text import one_line
 from thinktui.render.detail import detail_title, draw_detail
 from thinktui.render.sessions import where
 from thinktui.render.spans import Line, spread
-from thinktui.render.tree import Look, draw_gap, draw_lone_row, draw_row
-from thinktui.ui.actions import ACTIONS, Place
+from thinktui.render.tree import RowOptions, draw_gap, draw_lone_row, draw_row
+from thinktui.settings.actions import ACTIONS, Place
 from thinktui.ui.panes import Canvas, Hints, Items, ListPane, TextPane
+from thinktui.view.rows import Row
+from thinktui.view.state import Monitor
 
 if TYPE_CHECKING:
     from thinktui.ui.app import ThinktuiApp
@@ -66,7 +66,7 @@ class Layout(Screen[None]):
         offered = [action_id for action_id in (*self.offered_actions(), "help", "quit") if label(action_id)]
         self.hints.show([(action_id, label(action_id), self.hint_word(action_id)) for action_id in offered], palette)
 
-    def draw_session(self, session_id: str, width: int) -> list[Line]:
+    def draw_session(self, file_id: str, width: int) -> list[Line]:
         raise NotImplementedError
 
     def top_words(self) -> tuple[Line, Line]:
@@ -82,11 +82,11 @@ class Layout(Screen[None]):
         return ACTIONS[action_id].hint
 
     def rows_titles(self) -> tuple[str, str]:
-        tree, board = self.monitor.tree, self.monitor.board
-        if not tree.session_id:
+        tree, cache = self.monitor.tree, self.monitor.cache
+        if not tree.file_id:
             return "", ""
-        summary = board.summary(tree.session_id)
-        notes = [board.trouble(tree.session_id), "superseded hidden" * tree.only_standing]
+        summary = cache.summary(tree.file_id)
+        notes = [cache.trouble(tree.file_id), "superseded hidden" * tree.only_standing]
         if tree.replay:
             state = "replay" if tree.replay.playing else "replay paused"
             notes.append(f"{state} {tree.replay.shown}/{len(tree.replay.entries)}")
@@ -100,8 +100,8 @@ class Layout(Screen[None]):
 
     def _draw_sessions(self) -> None:
         monitor, width = self.monitor, self.sessions.text_width
-        order, selected = monitor.order, monitor.session_id
-        cursor = order.index(selected) if selected in monitor.board.stamps and selected in order else None
+        order, selected = monitor.order, monitor.file_id
+        cursor = order.index(selected) if selected in monitor.cache.stats and selected in order else None
         gap: list[Line] = [[]] if self.sessions.size.height >= _AIRY_SESSIONS_HEIGHT else []
         items = Items(
             "sessions", order, cursor, lambda i: self.draw_session(order[i], width), lambda _: gap, monitor.following
@@ -120,20 +120,20 @@ class Layout(Screen[None]):
         preview = 1 + height // 11 if is_tree else 1 + height // 22
         lines = {"preview": min(3, preview), "whole text": max(1, height - 1), "one line": 1}[self.wrap_mode]
         query = None if listing is monitor.feed else self.highlight
-        look = Look(pane.text_width, monitor.board.clock(), lines, self.wrap_mode == "whole text", query)
+        options = RowOptions(pane.text_width, monitor.cache.clock(), lines, self.wrap_mode == "whole text", query)
 
         def draw(index: int) -> list[Line]:
             row = listing.rows[index]
             return (
-                draw_row(row, look)
+                draw_row(row, options)
                 if is_tree
-                else draw_lone_row(row, monitor.labels.of(row.session_id, row.entry), look)
+                else draw_lone_row(row, monitor.labels.of(row.file_id, row.entry), options)
             )
 
         def gap(index: int) -> list[Line]:
-            return draw_gap(listing.rows[index], airy=is_tree and (lines > 2 or look.whole))
+            return draw_gap(listing.rows[index], airy=is_tree and (lines > 2 or options.whole))
 
-        source = monitor.tree.session_id if is_tree else type(listing).__name__
+        source = monitor.tree.file_id if is_tree else type(listing).__name__
         pane.show(Items(source, [row.key for row in listing.rows], listing.cursor, draw, gap), self.app.palette)
 
     def _draw_detail(self) -> None:
@@ -142,8 +142,8 @@ class Layout(Screen[None]):
             self.detail.entitle("")
             self.detail.show(None, None, list, self.app.palette)
             return
-        board, query = self.monitor.board, self.highlight
-        session = board.session(row.session_id)
-        self.detail.entitle(detail_title(row, session, board.clock()))
+        cache, query = self.monitor.cache, self.highlight
+        session = cache.session(row.file_id)
+        self.detail.entitle(detail_title(row, session, cache.clock()))
         draw = partial(draw_detail, row, session, self.detail.text_width, query)
-        self.detail.show((row.session_id, row.key, query), (row, len(session.queued)), draw, self.app.palette)
+        self.detail.show((row.file_id, row.key, query), (row, len(session.queued)), draw, self.app.palette)

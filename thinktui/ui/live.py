@@ -1,15 +1,15 @@
 """The main screen: following, the feed, talking back and clearing."""
 
-from thinktui.core import holds, trash
-from thinktui.core.entries import Reply
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.monitor.rows import lone_row
-from thinktui.core.summary import Status
-from thinktui.core.text import first_line, one_line, plural
+from thinktui.core.model.entries import Reply
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.summary import Status
+from thinktui.core.model.text import first_line, one_line, plural
+from thinktui.core.storage import holds, trash
 from thinktui.render.detail import detail_title
 from thinktui.render.sessions import STATUS_LOOKS, draw_session, draw_welcome, status_words
 from thinktui.render.spans import Line, Span, joined, wrap
 from thinktui.ui.searching import Searching
+from thinktui.view.rows import lone_row
 
 _COUNTED: tuple[Status, ...] = ("live", "held", "gone")
 
@@ -18,8 +18,8 @@ class LiveScreen(Searching):
     place = "monitor"
     _came_from_feed = False
 
-    def draw_session(self, session_id: str, width: int) -> list[Line]:
-        return draw_session(self.monitor, session_id, width)
+    def draw_session(self, file_id: str, width: int) -> list[Line]:
+        return draw_session(self.monitor, file_id, width)
 
     def top_words(self) -> tuple[Line, Line]:
         monitor = self.monitor
@@ -35,7 +35,7 @@ class LiveScreen(Searching):
     def empty_words(self, width: int) -> list[Line]:
         monitor, results = self.monitor, self.monitor.results
         if not monitor.order:
-            return draw_welcome(monitor.board, width)
+            return draw_welcome(monitor.cache, width)
         if results and monitor.listing is results:
             words = results.hint or ("Searching…" if results.searching else "Nothing matches.")
         else:
@@ -54,7 +54,7 @@ class LiveScreen(Searching):
             hits += "…" * results.searching
         if results and monitor.listing is results:
             return one_line(f"Search {results.query.text if results.query else ''}", 80), hits
-        held = status_words(monitor.board, monitor.session_id)[0] if monitor.session_id in monitor.board.holds else ""
+        held = status_words(monitor.cache, monitor.file_id)[0] if monitor.file_id in monitor.cache.holds else ""
         return title, " · ".join(filter(None, (held, notes, hits)))
 
     def offered_actions(self) -> list[str]:
@@ -75,7 +75,7 @@ class LiveScreen(Searching):
 
     def hint_word(self, action_id: str) -> str:
         monitor = self.monitor
-        if action_id == "hold" and monitor.session_id in monitor.board.holds:
+        if action_id == "hold" and monitor.file_id in monitor.cache.holds:
             return "Release"
         if action_id == "replay" and monitor.tree.replay and monitor.tree.replay.playing:
             return "Pause"
@@ -117,22 +117,22 @@ class LiveScreen(Searching):
         return True
 
     async def action_reply(self) -> None:
-        from thinktui.core.talkback import send_reply
+        from thinktui.core.recording.talkback import send_reply
         from thinktui.ui.dialogs import AskReply
 
         # Taken now, because follow may move on while the user types.
-        row, board = self.selected_row(), self.monitor.board
-        summary = board.summary(self.selected_session())
-        session = board.session(row.session_id)
+        row, cache = self.selected_row(), self.monitor.cache
+        summary = cache.summary(self.selected_session())
+        session = cache.session(row.file_id)
         entry = session.entries.get(row.entry.answers, row.entry) if isinstance(row.entry, Reply) else row.entry
-        what = detail_title(lone_row(row.session_id, entry), session, board.clock()).partition(" · ")[0]
+        what = detail_title(lone_row(row.file_id, entry), session, cache.clock()).partition(" · ")[0]
 
         def send(text: str | None) -> None:
             with self.attempt():
                 if text and text.strip():
-                    send_reply(board.spool, row.session_id, text, entry)
-                    self._show_own_change([row.session_id])
-                    if board.status(row.session_id) in ("done", "gone"):
+                    send_reply(cache.spool, row.file_id, text, entry)
+                    self._show_own_change([row.file_id])
+                    if cache.status(row.file_id) in ("done", "gone"):
                         self.tell("Queued, but this agent has stopped. It gets the reply only if it calls again.")
 
         await self.app.push_screen(
@@ -140,51 +140,51 @@ class LiveScreen(Searching):
         )
 
     def action_withdraw(self) -> None:
-        from thinktui.core.talkback import withdraw
+        from thinktui.core.recording.talkback import withdraw
 
         row = self.selected_row()
-        withdraw(self.monitor.board.spool, row.session_id, row.entry.seq if isinstance(row.entry, Reply) else None)
-        self._show_own_change([row.session_id])
+        withdraw(self.monitor.cache.spool, row.file_id, row.entry.seq if isinstance(row.entry, Reply) else None)
+        self._show_own_change([row.file_id])
 
     def action_hold(self) -> None:
-        from thinktui.core.talkback import hold
+        from thinktui.core.recording.talkback import hold
 
-        session_id, board = self.selected_session(), self.monitor.board
+        file_id, cache = self.selected_session(), self.monitor.cache
         # What the user sees decides: a hold that has only just timed out is not placed again.
-        if session_id in board.holds:
-            holds.release(board.spool, session_id)
+        if file_id in cache.holds:
+            holds.release(cache.spool, file_id)
         else:
-            hold(board.spool, session_id)
-        board.check_servers()
+            hold(cache.spool, file_id)
+        cache.check_servers()
 
     def action_clear(self) -> None:
-        session_id = self.selected_session()
-        self._clear([session_id], first_line(self.monitor.board.summary(session_id).title, 40))
+        file_id = self.selected_session()
+        self._clear([file_id], first_line(self.monitor.cache.summary(file_id).title, 40))
 
     async def action_clear_all(self) -> None:
         from thinktui.ui.dialogs import Confirm
 
-        session_ids = list(self.monitor.order)
-        if not session_ids:
+        file_ids = list(self.monitor.order)
+        if not file_ids:
             raise ThinktuiError("There is nothing to clear.")
-        what = plural(len(session_ids), "session")
+        what = plural(len(file_ids), "session")
 
         def clear(confirmed: bool | None) -> None:
             with self.attempt():
                 if confirmed:
-                    self._clear(session_ids, what)
+                    self._clear(file_ids, what)
 
         await self.app.push_screen(Confirm("Clear all", f"Move {what}, of every project, to the trash?"), clear)
 
-    def _clear(self, session_ids: list[str], what: str) -> None:
-        trash.clear(self.monitor.board.spool, session_ids, "monitor")
-        self.monitor.take_in(session_ids)
+    def _clear(self, file_ids: list[str], what: str) -> None:
+        trash.clear(self.monitor.cache.spool, file_ids, "monitor")
+        self.monitor.take_in(file_ids)
         if self.has_class("zoomed"):
             self.zoom(False)
         self.tell(f"Cleared {what}. Press {self.app.config.key_label('undo')} to undo.")
 
     def action_undo(self) -> None:
-        restored = trash.undo(self.monitor.board.spool)
+        restored = trash.undo(self.monitor.cache.spool)
         self.monitor.show_restored(restored)
         self.tell(f"Restored {plural(len(restored), 'session')}." if restored else "The trash is empty.")
 
@@ -193,6 +193,6 @@ class LiveScreen(Searching):
 
         await self.app.push_screen(TrashScreen(self.monitor))
 
-    def _show_own_change(self, session_ids: list[str]) -> None:
-        self.monitor.take_in(session_ids)
+    def _show_own_change(self, file_ids: list[str]) -> None:
+        self.monitor.take_in(file_ids)
         self.monitor.tree.rebuild()

@@ -8,12 +8,12 @@ from textual.message import Message
 from textual.widgets import Input
 from textual.worker import get_current_worker
 
-from thinktui.core.board import Board
-from thinktui.core.errors import InvalidArguments, SpoolError
-from thinktui.core.monitor.results import MAX_HITS, Results
-from thinktui.core.monitor.rows import Row, lone_row
-from thinktui.core.query import Query
-from thinktui.core.search import search
+from thinktui.core.model.errors import InvalidArguments, SpoolError
+from thinktui.core.model.query import Query
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.search import search
+from thinktui.view.results import MAX_HITS, Results
+from thinktui.view.rows import Row, lone_row
 
 _BATCH_SECONDS = 0.05
 
@@ -29,9 +29,9 @@ class SearchBox(Input):
             super().__init__()
             self.results, self.rows, self.finished = results, rows, finished
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, cache: SessionCache) -> None:
         super().__init__(id="query", placeholder="Search: words, project:, client:, tool:, since:2h, is:revision")
-        self._board = board
+        self._cache = cache
 
     def on_input_changed(self) -> None:
         self.begin()
@@ -39,7 +39,7 @@ class SearchBox(Input):
     def begin(self) -> None:
         self.cancel()
         try:
-            results = Results(Query(self.value, self._board.clock()))
+            results = Results(Query(self.value, self._cache.clock()))
         except InvalidArguments as error:
             results = Results(hint=str(error))
         self.post_message(self.Begun(results))
@@ -54,10 +54,10 @@ class SearchBox(Input):
         rows: list[Row] = []
         found, due = 0, 0.0
         with suppress(SpoolError):
-            for session_id, hits in search(self._board.spool, query):
+            for file_id, hits in search(self._cache.spool, query):
                 if worker.is_cancelled or found >= MAX_HITS:
                     break
-                rows += (lone_row(session_id, hit) for hit in hits)
+                rows += (lone_row(file_id, hit) for hit in hits)
                 found += len(hits)
                 if rows and time.monotonic() >= due:
                     self.post_message(self.Found(results, rows, finished=False))

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from textual import events
 
-from thinktui.core.errors import ThinktuiError
-from thinktui.core.monitor.results import Results
+from thinktui.core.model.errors import ThinktuiError
 from thinktui.ui.browser import Browser
+from thinktui.view.results import Results
 
 if TYPE_CHECKING:
     from thinktui.ui.search_box import SearchBox
@@ -32,7 +32,7 @@ class Searching(Browser):
         from thinktui.ui.search_box import SearchBox
 
         if self._box is None:
-            self._box = SearchBox(self.monitor.board)
+            self._box = SearchBox(self.monitor.cache)
             await self.mount(self._box)
         self.remove_class("zoomed")
         self.monitor.show_results(Results())

@@ -1,14 +1,14 @@
 """The trash: cleared sessions to read, restore or purge."""
 
-from thinktui.core import trash
-from thinktui.core.board import Board
-from thinktui.core.monitor.state import Monitor
-from thinktui.core.text import first_line, plural
+from thinktui.core.model.text import first_line, plural
+from thinktui.core.storage import trash
+from thinktui.core.storage.cache import SessionCache
 from thinktui.render.prose import clock_time
 from thinktui.render.sessions import cleared_by, draw_trashed
 from thinktui.render.spans import Line
 from thinktui.ui.browser import Browser
 from thinktui.ui.dialogs import Confirm
+from thinktui.view.state import Monitor
 
 
 class TrashScreen(Browser):
@@ -17,12 +17,12 @@ class TrashScreen(Browser):
 
     def __init__(self, live: Monitor) -> None:
         self._live = live
-        self._spool = spool = live.board.spool
+        self._spool = spool = live.cache.spool
         self._items = {item.id: item for item in trash.contents(spool)}
-        super().__init__(Monitor(Board(spool, spool.trash, live.board.clock), list(self._items)))
+        super().__init__(Monitor(SessionCache(spool, spool.trash, live.cache.clock), list(self._items)))
 
-    def draw_session(self, session_id: str, width: int) -> list[Line]:
-        return draw_trashed(self.monitor, self._items[session_id], width)
+    def draw_session(self, file_id: str, width: int) -> list[Line]:
+        return draw_trashed(self.monitor, self._items[file_id], width)
 
     def top_words(self) -> tuple[Line, Line]:
         days = trash.EXPIRY_SECONDS // 86400
@@ -33,9 +33,9 @@ class TrashScreen(Browser):
 
     def rows_titles(self) -> tuple[str, str]:
         title, notes = super().rows_titles()
-        item = self._items.get(self.monitor.session_id)
+        item = self._items.get(self.monitor.file_id)
         cleared = (
-            f"cleared {clock_time(item.cleared_at, self.monitor.board.clock())} by {cleared_by(item)}" if item else ""
+            f"cleared {clock_time(item.cleared_at, self.monitor.cache.clock())} by {cleared_by(item)}" if item else ""
         )
         return title, notes or cleared
 
@@ -62,11 +62,11 @@ class TrashScreen(Browser):
         restored = trash.restore(self._spool, item)
         self._live.show_restored([restored])
         self.spool_changed()
-        self.tell("Restored." if restored == item.session_id else "Restored beside the session that now has its name.")
+        self.tell("Restored." if restored == item.file_id else "Restored beside the session that now has its name.")
 
     async def action_purge(self) -> None:
         trash_id = self.selected_session()
-        await self._purge([self._items[trash_id]], first_line(self.monitor.board.summary(trash_id).title, 60))
+        await self._purge([self._items[trash_id]], first_line(self.monitor.cache.summary(trash_id).title, 60))
 
     async def action_purge_all(self) -> None:
         self.selected_session()

@@ -1,0 +1,1 @@
+"""Records and the rules that turn them into a session. Nothing here touches the spool."""

@@ -1,0 +1,77 @@
+"""A step's tool plan: checked against the tools that the agent says it has, and put into words."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import islice
+from typing import Any
+
+from thinktui.core.model.entries import DescribedTool, Entry, Recommendation, Refusal, Step
+
+_MAX_PROBLEMS = 50
+
+
+def tool_names(*lists: Iterable[str | DescribedTool] | None) -> set[str]:
+    return {tool if isinstance(tool, str) else tool["name"] for tools in lists for tool in tools or ()}
+
+
+def is_unavailable(step: Step, name: str) -> bool:
+    available = tool_names(step.available_tools, step.available_mcp_tools)
+    return bool(available) and name not in available
+
+
+def check_plan(sent: Mapping[str, Any]) -> tuple[list[dict[str, str]], bool]:
+    """The unknown tools as `{field, message}`, and whether they refuse the step. The older fields never do."""
+    recommended = sent.get("recommended_tools", ())
+    older = sent.get("current_step", {}).get("recommended_tools", ())
+    if not recommended and not older:
+        return [], False
+    available = tool_names(sent.get("available_tools"), sent.get("available_mcp_tools"))
+    problems = list(islice(_unknown(recommended, available, "recommended_tools"), _MAX_PROBLEMS))
+    refused = bool(problems and sent.get("available_tools"))
+    problems += islice(_unknown(older, available, "current_step.recommended_tools"), _MAX_PROBLEMS)
+    return problems, refused
+
+
+def _unknown(tools: Sequence[Recommendation], available: set[str], path: str) -> Iterator[dict[str, str]]:
+    for index, tool in enumerate(tools if available else ()):
+        alternatives = ((f"alternatives.{n}", name) for n, name in enumerate(tool.get("alternatives", ())))
+        for field, name in (("tool_name", tool["tool_name"]), *alternatives):
+            if name not in available:
+                near = _nearest(name, available)
+                hint = f' Did you mean "{near}"?' if near else ""
+                yield {"field": f"{path}.{index}.{field}", "message": f'"{name}" is not an available tool.{hint}'}
+
+
+def _nearest(name: str, available: set[str]) -> str | None:
+    by_lower = {tool.lower(): tool for tool in sorted(available)[:1000]}
+    # Clients prefix a tool's name with its server's, and models often leave that out.
+    near = get_close_matches(name.lower(), by_lower, n=1) or [tool for tool in by_lower if tool.endswith(name.lower())]
+    return by_lower[near[0]] if near else None
+
+
+def particulars(entry: Entry) -> Iterator[tuple[str, str]]:
+    """A label and a text for each thing that came with the thought."""
+    if isinstance(entry, Refusal):
+        yield "Reason", entry.reason
+    if not isinstance(entry, Step):
+        return
+    older = entry.current_step or {}
+    if "step_description" in older:
+        yield "Doing", older["step_description"]
+    if "expected_outcome" in older:
+        yield "Expects", older["expected_outcome"]
+    for tool in entry.recommendations:
+        parts = [tool["tool_name"] + (" (not available)" if is_unavailable(entry, tool["tool_name"]) else "")]
+        if "confidence" in tool:
+            parts.append(f"{tool['confidence']:.0%}")
+        parts.append(tool.get("rationale", ""))
+        if inputs := tool.get("suggested_inputs"):
+            parts.append(f"with {json.dumps(inputs, ensure_ascii=False)}")
+        if alternatives := tool.get("alternatives"):
+            parts.append(f"or {', '.join(alternatives)}")
+        yield "Tool", " · ".join(filter(None, parts))
+    if conditions := older.get("next_step_conditions"):
+        yield "Before going on", " · ".join(conditions)
+    if entry.remaining_steps:
+        yield "Still to do", " · ".join(entry.remaining_steps)

@@ -1,0 +1,100 @@
+"""A search query: words and quoted phrases that must all occur, and filters."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from thinktui.core.model.entries import Entry, Note, Refusal, Reply, Step
+from thinktui.core.model.errors import InvalidArguments
+from thinktui.core.model.identity import project_name
+from thinktui.core.model.text import parse_duration, well_formed
+
+_TERM = re.compile(r'(?:(project|client|tool|since|is):)?(?:"([^"]*)(?:"|$)|(\S*))', re.IGNORECASE)
+_KINDS: dict[str, Callable[[Entry], bool]] = {
+    "revision": lambda entry: isinstance(entry, Step) and entry.revision,
+    "branch": lambda entry: isinstance(entry, Step) and entry.branch is not None,
+    "step": lambda entry: isinstance(entry, Step),
+    "think": lambda entry: isinstance(entry, Note),
+    "refused": lambda entry: isinstance(entry, Refusal),
+    "reply": lambda entry: isinstance(entry, Reply),
+}
+
+
+class Query:
+    def __init__(self, text: str, now: float) -> None:
+        self.text = text
+        self.words: list[str] = []
+        self.since = 0.0
+        self._filters: list[Callable[[Entry], bool]] = []
+        for name, quoted, bare in _TERM.findall(well_formed(text)):
+            value = quoted or bare
+            if name:
+                self._filters.append(self._filter(name.lower(), value.lower(), now))
+            elif value.strip():
+                self.words.append(value)
+        if not self.words and not self._filters:
+            raise InvalidArguments("give words to find, or a filter: project:, client:, tool:, since:2h, is:revision")
+        patterns = [r"\s+".join(map(re.escape, word.split())) for word in self.words]
+        self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
+
+    def _filter(self, name: str, value: str, now: float) -> Callable[[Entry], bool]:
+        if name == "is":
+            if value not in _KINDS:
+                raise InvalidArguments(f"is: takes one of {', '.join(_KINDS)}")
+            return _KINDS[value]
+        if name == "since":
+            if (seconds := parse_duration(value)) is None:
+                raise InvalidArguments("since: takes a length of time, such as 15m, 2h or 3d")
+            self.since = max(self.since, now - seconds)
+            return lambda entry: entry.created_at.timestamp() >= self.since
+        if not value:
+            raise InvalidArguments(f"{name}: takes a name")
+        if name == "project":
+            return lambda entry: (
+                value in project_name(entry.session.project).lower() or value == entry.session.project.lower()
+            )
+        if name == "client":
+            return lambda entry: value in entry.by.client.lower()
+        return lambda entry: value == entry.by.tool or any(value in tool.lower() for tool in _tool_names(entry))
+
+    def matches(self, entry: Entry) -> bool:
+        # Plain loops, because this runs for every likely line of the spool.
+        for pattern in self._patterns:
+            if not pattern.search(entry.thought) and not any(map(pattern.search, _other_texts(entry))):
+                return False
+        return not self._filters or all(passes(entry) for passes in self._filters)
+
+    def hits_in(self, text: str) -> list[tuple[int, int]]:
+        return sorted(found.span() for pattern in self._patterns for found in pattern.finditer(text))
+
+    def excerpt(self, entry: Entry) -> str:
+        """An entry's text from just before the first word's hit, which may be in a rationale or a name."""
+        for pattern in self._patterns:
+            found = pattern.search(entry.thought) or next(filter(None, map(pattern.search, _other_texts(entry))), None)
+            # A branch's name is shown beside the excerpt anyway.
+            if found and not (isinstance(entry, Step) and found.string == entry.branch):
+                text, start = found.string, found.start()
+                if start <= 20:
+                    return text
+                space = text.find(" ", start - 14, start)
+                return "…" + text[space + 1 if space >= 0 else start - 5 :]
+        return entry.thought
+
+
+def _tool_names(entry: Entry) -> Iterator[str]:
+    for tool in entry.recommendations if isinstance(entry, Step) else ():
+        yield tool["tool_name"]
+        yield from tool.get("alternatives", ())
+
+
+def _other_texts(entry: Entry) -> Iterator[str]:
+    if isinstance(entry, Refusal):
+        yield entry.reason
+    if isinstance(entry, Step):
+        yield entry.branch or ""
+        yield from _tool_names(entry)
+        yield from (tool.get("rationale", "") for tool in entry.recommendations)
+        yield from entry.remaining_steps or ()
+        if older := entry.current_step:
+            yield older.get("step_description", "")
+            yield older.get("expected_outcome", "")
+            yield from older.get("next_step_conditions", ())

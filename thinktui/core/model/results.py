@@ -1,0 +1,46 @@
+"""What the store answers. The MCP replies are these, as JSON."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from thinktui.core.model.entries import Recommendation
+
+
+class Message(Struct, frozen=True):
+    """A reply from the user who is watching."""
+
+    text: str
+    answers: str
+    """What it is about, such as `step 3`."""
+
+
+class StepResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    session_id: str
+    thought_number: int
+    total_thoughts: int
+    next_thought_needed: bool
+    branches: list[str]
+    history_length: int
+    needs_more_thoughts: bool | None = None
+    recommended_tools: list[Recommendation] | None = None
+    remaining_steps: list[str] | None = None
+    invalid_recommendations: list[dict[str, str]] = []
+    security_warnings: list[dict[str, str]] = []
+    warnings: list[str] = []
+    messages: list[Message] = []
+
+
+class History(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    session_id: str
+    branches: list[str]
+    history_length: int
+    thoughts: list[dict[str, Any]]
+    omitted: int = 0
+    warnings: list[str] = []
+
+
+class Cleared(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    session_id: str | None = None
+    cleared_sessions: int
+    cleared_thoughts: int

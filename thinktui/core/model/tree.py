@@ -1,0 +1,131 @@
+"""The rules that turn numbered steps into chains, branches and revisions. No I/O, and no text is held.
+
+1. A plain step (no branch, no revision) numbered 1 starts a chain.
+2. A plain step numbered n joins a chain that stands at n-1: the latest written, or an open one written in the last
+   ten minutes. The same total decides first, then recency. Any other step joins the latest-written chain.
+3. A step's parent is the tip of its branch. A new branch forks from its origin, else from the main line's tip.
+4. A number means the latest step so numbered in the chain: on the same branch, else the main line, else anywhere.
+"""
+
+from collections import deque
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from thinktui.core.model.entries import Step, branch_of, is_revision
+
+OPEN_FOR = timedelta(minutes=10)
+_COUNTERS = {"thought_number", "total_thoughts", "next_thought_needed"}
+
+
+class Node(Struct, frozen=True, gc=False):
+    seq: int
+    chain: int
+    number: int
+    branch: str | None
+
+
+class Chain:
+    __slots__ = ("id", "nodes", "open", "tips", "total", "written_at")
+
+    def __init__(self, first: Step) -> None:
+        self.id = first.chain
+        self.nodes: list[Node] = []
+        self.tips: dict[str | None, Node] = {}
+        self.total, self.open, self.written_at = first.total_thoughts, first.next_thought_needed, first.created_at
+
+    def stands_at(self, number: int) -> bool:
+        return self.nodes[-1].number == number or (None in self.tips and self.tips[None].number == number)
+
+    def resolve(self, number: int | None, branch: str | None) -> Node | None:
+        if not number:
+            return None
+        matches = [node for node in self.nodes if node.number == number]
+        return max(matches, key=lambda node: (node.branch == branch, node.branch is None, node.seq), default=None)
+
+
+class Tree:
+    """The shape of a session's kept steps."""
+
+    def __init__(self) -> None:
+        self.nodes: deque[Node] = deque()
+        self.chains: dict[int, Chain] = {}
+        """In the order they were last written."""
+        self._branch_steps: dict[str, list[int]] = {}
+
+    @property
+    def latest(self) -> Chain | None:
+        return next(reversed(self.chains.values()), None)
+
+    @property
+    def branches(self) -> list[str]:
+        return sorted(self._branch_steps, key=self._branch_steps.__getitem__)
+
+    def missing_counters(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        """Values for the counters that a call left out."""
+        if sent.keys() >= _COUNTERS:
+            return {}
+        latest = self.latest
+        goes_on = latest and (latest.open or not _is_plain(sent))
+        number = sent.get("thought_number") or (latest.nodes[-1].number + 1 if latest and goes_on else 1)
+        total = max(number, sent.get("total_thoughts") or (latest.total if latest else 1))
+        counters = {"thought_number": number, "total_thoughts": total, "next_thought_needed": number < total}
+        return {name: value for name, value in counters.items() if name not in sent}
+
+    def place(self, sent: Mapping[str, Any], seq: int, now: datetime) -> tuple[int, int | None, int | None]:
+        """The chain, parent and revised step of a step with these arguments, each as a seq."""
+        chain, is_plain = self.latest, _is_plain(sent)
+        if chain is None or (is_plain and sent["thought_number"] == 1):
+            return seq, None, None
+        if is_plain:
+            chain = self._followed(chain, sent["thought_number"], sent["total_thoughts"], now)
+        branch = branch_of(sent.get("branch_id"))
+        parent = chain.tips.get(branch)
+        if branch and not parent:
+            parent = chain.resolve(sent.get("branch_from_thought"), branch) or chain.tips.get(None)
+        revised = None if sent.get("is_revision") is False else chain.resolve(sent.get("revises_thought"), branch)
+        return chain.id, parent.seq if parent else None, revised.seq if revised else None
+
+    def _followed(self, latest: Chain, number: int, total: int, now: datetime) -> Chain:
+        fallback = None
+        for chain in reversed(self.chains.values()):
+            if chain is not latest and now - chain.written_at > OPEN_FOR:
+                break
+            if (chain is latest or chain.open) and chain.stands_at(number - 1):
+                if chain.total == total:
+                    return chain
+                fallback = fallback or chain
+        return fallback or latest
+
+    def add(self, step: Step) -> None:
+        chain = self.chains.pop(step.chain, None) or Chain(step)
+        self.chains[chain.id] = chain
+        node = Node(step.seq, chain.id, step.thought_number, step.branch)
+        chain.total, chain.open, chain.written_at = step.total_thoughts, step.next_thought_needed, step.created_at
+        chain.nodes.append(node)
+        chain.tips[node.branch] = node
+        self.nodes.append(node)
+        if node.branch:
+            self._branch_steps.setdefault(node.branch, []).append(node.seq)
+
+    def drop_oldest(self) -> int:
+        node = self.nodes.popleft()
+        chain = self.chains[node.chain]
+        del chain.nodes[0]
+        if chain.tips[node.branch] is node:
+            del chain.tips[node.branch]
+        if not chain.nodes:
+            del self.chains[chain.id]
+        if node.branch:
+            del self._branch_steps[node.branch][0]
+            if not self._branch_steps[node.branch]:
+                del self._branch_steps[node.branch]
+        return node.seq
+
+
+def _is_plain(sent: Mapping[str, Any]) -> bool:
+    return not branch_of(sent.get("branch_id")) and not is_revision(
+        sent.get("is_revision"), sent.get("revises_thought")
+    )

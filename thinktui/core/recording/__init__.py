@@ -1,0 +1,1 @@
+"""What agents and users do with the spool: reading a call, storing it, and talking back."""

@@ -1,0 +1,1 @@
+"""The spool on disk: its files, its lock, and reading, writing and watching them."""

@@ -1,0 +1,119 @@
+"""Holds. A file under `holds/` is empty while it waits for a call, and names the call while the call waits."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Self
+
+import msgspec
+
+from thinktui.core.model.entries import DECODE_ERRORS
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.storage.files import write_all
+from thinktui.core.storage.presence import is_running
+from thinktui.core.storage.spool import Spool
+
+_DEFAULT_SECONDS = 45.0  # Clients give up on a call after 60.
+POLL_SECONDS = 0.03
+
+
+class Hold(msgspec.Struct, frozen=True):
+    until: float | None = None
+    """When the waiting call goes on by itself; None until a call waits."""
+    server: str | None = None
+
+
+def hold_seconds() -> float:
+    try:
+        seconds = float(os.environ.get("THINKTUI_HOLD_SECONDS", ""))
+    except ValueError:
+        return _DEFAULT_SECONDS
+    return seconds if 0 < seconds < 86400 else _DEFAULT_SECONDS
+
+
+def current(spool: Spool, file_id: str) -> Hold | None:
+    path = _path(spool, file_id)
+    if not os.access(path, os.F_OK):
+        return None
+    try:
+        with open(path, "rb") as file:
+            hold = msgspec.json.decode(file.read(), type=Hold)
+    except OSError:
+        return None
+    except DECODE_ERRORS:
+        return Hold()
+    abandoned = hold.server is not None and not is_running(spool, hold.server)
+    return None if abandoned or (hold.until is not None and hold.until < time.time()) else hold
+
+
+def all_current(spool: Spool) -> dict[str, Hold]:
+    try:
+        return {name: hold for name in os.listdir(spool.holds) if (hold := current(spool, name))}
+    except OSError:
+        return {}
+
+
+def place(spool: Spool, file_id: str) -> None:
+    with spool.locked():
+        if current(spool, file_id) is None:
+            _write(spool, file_id, b"")
+
+
+def release(spool: Spool, file_id: str) -> bool:
+    """End a hold. False if there was none."""
+    with spool.locked():
+        was_held = current(spool, file_id) is not None
+        remove(spool, file_id)
+    return was_held
+
+
+def remove(spool: Spool, file_id: str) -> None:
+    """Call it under the lock."""
+    with suppress(FileNotFoundError):
+        os.unlink(_path(spool, file_id))
+
+
+class Wait(msgspec.Struct, frozen=True):
+    """One call's claim on a hold. Poll `goes_on`; no lock is held in between."""
+
+    spool: Spool
+    file_id: str
+    hold: Hold
+
+    @classmethod
+    def begin(cls, spool: Spool, file_id: str, server: str | None) -> Self | None:
+        """None unless the session is held and no other call is waiting."""
+        if current(spool, file_id) is not None:
+            # The thought is stored already, so a spool in trouble costs the hold, not the call.
+            with suppress(SpoolError), spool.locked():
+                if current(spool, file_id) == Hold():
+                    hold = Hold(time.time() + hold_seconds(), server)
+                    _write(spool, file_id, msgspec.json.encode(hold))
+                    return cls(spool, file_id, hold)
+        return None
+
+    def goes_on(self) -> bool:
+        return current(self.spool, self.file_id) == self.hold
+
+    @contextmanager
+    def ending(self) -> Iterator[None]:
+        """However the wait ends, the hold ends with it, unless the user has placed a new one."""
+        try:
+            yield
+        finally:
+            with suppress(SpoolError), self.spool.locked():
+                if current(self.spool, self.file_id) in (self.hold, None):
+                    remove(self.spool, self.file_id)
+
+
+def _path(spool: Spool, file_id: str) -> str:
+    return f"{spool.holds}{os.sep}{file_id}"
+
+
+def _write(spool: Spool, file_id: str, content: bytes) -> None:
+    descriptor = spool.open(_path(spool, file_id), os.O_WRONLY | os.O_TRUNC)
+    try:
+        write_all(descriptor, content)
+    finally:
+        os.close(descriptor)

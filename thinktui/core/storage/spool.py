@@ -1,0 +1,132 @@
+"""The spool folder: where things are, the one lock, and how a file is created or replaced."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.storage.locking import lock_within
+
+BINARY = getattr(os, "O_BINARY", 0)
+LOCK_SECONDS = 2.0
+SUFFIX = ".jsonl"
+
+
+class FileStat(NamedTuple):
+    modified: float
+    size: int
+
+
+class SessionFolder:
+    """A folder of session files, each known by its id: the file's name less the suffix."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+
+    def path(self, file_id: str) -> str:
+        return f"{self.directory}{os.sep}{file_id}{SUFFIX}"
+
+    def ids(self) -> list[str]:
+        return [file.name.removesuffix(SUFFIX) for file in self._files()]
+
+    def stat_of(self, file_id: str) -> FileStat | None:
+        """None unless there is such a session."""
+        try:
+            found = os.stat(self.path(file_id))
+        except OSError:
+            return None
+        return FileStat(found.st_mtime, found.st_size) if found.st_size and stat.S_ISREG(found.st_mode) else None
+
+    def stats(self) -> dict[str, FileStat]:
+        stats = {}
+        for file in self._files():
+            try:
+                found = file.stat()
+            except OSError:
+                continue
+            if found.st_size:
+                stats[file.name.removesuffix(SUFFIX)] = FileStat(found.st_mtime, found.st_size)
+        return stats
+
+    def free_id(self, wanted: str) -> str:
+        """The wanted id, or one beside it if that is taken. Call it under the lock."""
+        candidates = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+        return next(candidate for candidate in candidates if not os.path.lexists(self.path(candidate)))
+
+    def _files(self) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(self.directory) as files:
+                return [file for file in files if file.name.endswith(SUFFIX) and file.is_file()]
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise SpoolError(f"cannot read {self.directory}: {error.strerror}") from error
+
+
+class Spool:
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        # Not from XDG variables or AppData: some clients strip those, and the server would then write elsewhere.
+        chosen = root or os.environ.get("THINKTUI_SPOOL") or default_root()
+        self.root = Path(os.path.abspath(os.path.expanduser(chosen)))
+        self.sessions = SessionFolder(self.root / "sessions")
+        self.trash = SessionFolder(self.root / "trash")
+        self.holds = self.root / "holds"
+        self.servers = self.root / "servers"
+        self.config = self.root / "config.toml"
+        self._lock = str(self.root / "lock")
+        self._scratch = self.root / "scratch.tmp"
+
+    def create(self) -> None:
+        for folder in (self.root, self.sessions.directory, self.trash.directory, self.holds, self.servers):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+
+    def open(self, path: str | Path, flags: int) -> int:
+        """Open or create a private file, making the spool's folders again if they are gone."""
+        flags |= os.O_CREAT | BINARY
+        try:
+            return os.open(path, flags, 0o600)
+        except FileNotFoundError:
+            self.create()
+            return os.open(path, flags, 0o600)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Exclude every other writer. An `OSError` inside becomes a `SpoolError` that names the cause."""
+        try:
+            descriptor = self.open(self._lock, os.O_RDWR)
+            try:
+                if not lock_within(descriptor, LOCK_SECONDS):
+                    raise SpoolError(
+                        f"another process has held the lock {self._lock} for {LOCK_SECONDS:g} seconds; "
+                        "it may be stopped"
+                    )
+                yield
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            raise SpoolError(f"cannot write to the spool {self.root}: {error.strerror or error}") from error
+
+    def put(self, path: str | Path, lines: Iterable[bytes]) -> None:
+        """Make a file appear whole or not at all. Call it under the lock."""
+        try:
+            with open(self.open(self._scratch, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+                file.writelines(line + b"\n" for line in lines)
+                file.flush()
+                os.fsync(file.fileno())
+            self.create()
+            os.replace(self._scratch, path)
+        finally:
+            self.discard_scratch()
+
+    def discard_scratch(self) -> None:
+        """A writer that was killed in `put` leaves a copy of a session behind. Call it under the lock."""
+        with suppress(FileNotFoundError):
+            self._scratch.unlink()
+
+
+def default_root() -> Path:
+    return Path.home() / ".thinktui"

@@ -1,0 +1,113 @@
+"""Clearing, restoring and purging. A trashed file's name says which session it was, and who cleared it when."""
+
+import os
+import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple, Self
+
+from thinktui.core.model.errors import SpoolError, ThinktuiError
+from thinktui.core.model.identity import slug
+from thinktui.core.storage import holds
+from thinktui.core.storage.spool import Spool
+
+EXPIRY_SECONDS = 30 * 86400
+_NAME = re.compile(r"(.+)@(\d{1,16})@([a-z0-9-]+)")
+
+
+class Trashed(NamedTuple):
+    file_id: str
+    microseconds: int
+    """When it was cleared. Sessions that were cleared together share it."""
+    by: str
+
+    @classmethod
+    def parse(cls, trash_id: str) -> Self | None:
+        found = _NAME.fullmatch(trash_id)
+        return cls(found[1], int(found[2]), found[3]) if found else None
+
+    @property
+    def id(self) -> str:
+        return f"{self.file_id}@{self.microseconds}@{self.by}"
+
+    @property
+    def cleared_at(self) -> datetime:
+        return datetime.fromtimestamp(self.microseconds / 1e6, UTC)
+
+    @property
+    def age(self) -> float:
+        return time.time() - self.microseconds / 1e6
+
+
+def contents(spool: Spool) -> list[Trashed]:
+    """Most recently cleared first."""
+    items = filter(None, map(Trashed.parse, spool.trash.ids()))
+    return sorted(items, key=lambda item: (-item.microseconds, item.file_id))
+
+
+def clear(spool: Spool, file_ids: Iterable[str], by: str) -> list[Trashed]:
+    """Move sessions to the trash, as one step for undo. `by` is `monitor`, `command-line` or `agent-CLIENT`."""
+    now = time.time_ns() // 1000
+    cleared = []
+    for file_id in file_ids:
+        item = Trashed(file_id, now, slug(by))
+        # One lock for each, so that clearing thousands keeps no agent waiting.
+        with spool.locked():
+            while os.path.lexists(spool.trash.path(item.id)):
+                item = item._replace(microseconds=item.microseconds + 1)
+            holds.remove(spool, file_id)
+            if _move(spool, spool.sessions.path(file_id), spool.trash.path(item.id)):
+                cleared.append(item)
+    expire(spool)
+    return cleared
+
+
+def restore(spool: Spool, item: Trashed) -> str:
+    """Bring a session back, beside its name's present user if there is one. Returns its id."""
+    with spool.locked():
+        file_id = spool.sessions.free_id(item.file_id)
+        if not _move(spool, spool.trash.path(item.id), spool.sessions.path(file_id)):
+            raise ThinktuiError(f"{item.file_id} is no longer in the trash")
+    return file_id
+
+
+def undo(spool: Spool) -> list[str]:
+    """Restore what the last clear removed."""
+    items = contents(spool)
+    return [restore(spool, item) for item in items if item.microseconds == items[0].microseconds]
+
+
+def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) -> None:
+    """Delete for good. It writes nothing, so it works on a full disk."""
+    for item in items:
+        with spool.locked(), suppress(FileNotFoundError):
+            os.unlink(spool.trash.path(item.id))
+    for file_id in file_ids:
+        with spool.locked(), suppress(FileNotFoundError):
+            holds.remove(spool, file_id)
+            os.unlink(spool.sessions.path(file_id))
+    with spool.locked():
+        spool.discard_scratch()
+
+
+def expire(spool: Spool) -> None:
+    with suppress(SpoolError):
+        if old := [item for item in contents(spool) if item.age > EXPIRY_SECONDS]:
+            purge(spool, old)
+
+
+def _move(spool: Spool, source: str, target: str) -> bool:
+    if not os.path.exists(source):
+        return False
+    if not os.path.isdir(os.path.dirname(target)):
+        spool.create()
+    # Windows refuses to rename a file for the moment that a reader has it open.
+    for _ in range(10):
+        with suppress(PermissionError):
+            os.rename(source, target)
+            return True
+        time.sleep(0.01)
+    os.rename(source, target)
+    return True

@@ -1,0 +1,67 @@
+"""Tells which sessions may have changed. File events are only hints, so a slow rescan stands behind them."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Event
+
+import watchfiles
+
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.storage.spool import SUFFIX, FileStat, Spool
+
+_RESCAN_SECONDS = 2.0
+# A rescan may take this share of the time, so that a huge spool is rescanned less often.
+_RESCAN_SHARE = 0.002
+
+
+def watch(spool: Spool, known: dict[str, FileStat], stop: Event) -> Iterator[set[str]]:
+    """Yield session ids until stopped. An empty set means that something else changed, such as a hold."""
+    next_rescan = 0.0
+    for paths in _events(spool, stop):
+        prefix = f"{os.path.realpath(spool.sessions.directory)}{os.sep}" if paths else ""
+        changed = {
+            path[len(prefix) : -len(SUFFIX)] for path in paths if path.startswith(prefix) and path.endswith(SUFFIX)
+        }
+        if paths:
+            yield changed
+        if time.monotonic() >= next_rescan or (paths and not changed and any(map(os.path.isdir, paths))):
+            started = time.thread_time()
+            stats: dict[str, FileStat] = {}
+            with suppress(SpoolError):
+                stats = spool.sessions.stats()
+            missed = {file_id for file_id, _ in stats.items() ^ known.items()} if stats != known else set()
+            known = stats
+            next_rescan = time.monotonic() + max(_RESCAN_SECONDS, (time.thread_time() - started) / _RESCAN_SHARE)
+            if missed:
+                yield missed
+
+
+def _events(spool: Spool, stop: Event) -> Iterator[set[str]]:
+    """Changed paths, or an empty set twice a second. A new watch starts by naming the spool, to ask for a rescan."""
+    with suppress(OSError):
+        spool.create()
+    while not stop.is_set():
+        root = os.path.realpath(spool.root)
+        try:
+            identity = os.stat(root).st_ino
+            is_new = True
+            for events in watchfiles.watch(
+                root,
+                watch_filter=None,
+                debounce=40,
+                step=10,
+                stop_event=stop,
+                rust_timeout=500,
+                yield_on_timeout=True,
+                raise_interrupt=False,
+            ):
+                yield {path for _, path in events} | ({root} if is_new else set())
+                is_new = False
+                if (watchfiles.Change.deleted, root) in events or os.stat(root).st_ino != identity:
+                    break
+        except (OSError, RuntimeError):
+            # No folder to watch, or no watches left to have. Rescans carry on meanwhile.
+            yield set()
+            stop.wait(0.5)

@@ -1,0 +1,1 @@
+"""The user's config.toml, and the table of actions that it can rebind."""
