@@ -22,9 +22,9 @@ from thinktui.core.model.fields import MAX_NAME_CHARACTERS
 from thinktui.core.model.identity import Caller, Project
 from thinktui.core.model.results import Message
 from thinktui.core.model.text import cut, well_formed
-from thinktui.core.recording import talkback
-from thinktui.core.recording.recorder import Recorder, Stored
-from thinktui.core.storage import holds, trash
+from thinktui.core.recording.delivery import POLL_SECONDS, Stored, listening
+from thinktui.core.recording.recorder import Recorder
+from thinktui.core.storage import trash
 from thinktui.core.storage.presence import Presence
 from thinktui.core.storage.spool import Spool
 from thinktui_server import catalogue
@@ -94,19 +94,16 @@ class Service:
         return answer.result(await self._hear_from_user(answer.stored, caller.author, context) if answer.stored else [])
 
     async def _hear_from_user(self, stored: Stored, author: Author, context: Context) -> list[Message]:
-        if wait := holds.Wait.begin(self._spool, stored.file_id, author.server):
-            with wait.ending():
-                while not (self.closing or await _has_hung_up(context)):
-                    if not wait.goes_on():
-                        break
-                    await anyio.sleep(holds.POLL_SECONDS)
-                else:
-                    return []  # The client is leaving, and may never read this answer.
-        elif not stored.has_mail:
-            return []
-        # A cancelled call gets no answer, so it must leave the messages in the queue.
-        await anyio.lowlevel.checkpoint_if_cancelled()
-        return talkback.deliver(self._recorder.writer, stored.file_id, author)
+        with listening(self._recorder.writer, stored, author) as listener:
+            if not listener.may_have_mail:
+                return []
+            while listener.wait and not (self.closing or await _has_hung_up(context)) and listener.is_held():
+                await anyio.sleep(POLL_SECONDS)
+            if listener.wait and (self.closing or await _has_hung_up(context)):
+                return []  # The client is leaving, and may never read this answer.
+            # A cancelled call gets no answer, so it must leave the messages in the queue.
+            await anyio.lowlevel.checkpoint_if_cancelled()
+            return listener.take_messages()
 
     def _caller(self, context: Context, tool: str) -> Caller:
         meta: Mapping[str, Any] = (context.params or {}).get("_meta") or {}

@@ -1,6 +1,7 @@
 """Runs the tools. Every dialect becomes the same kind of step here, and gets its own kind of reply."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import msgspec
@@ -10,7 +11,8 @@ from thinktui.core.model.fields import OLDER_PLAN
 from thinktui.core.model.identity import Caller
 from thinktui.core.model.results import Message, StepResult
 from thinktui.core.recording.arguments import Arguments
-from thinktui.core.recording.recorder import Recorder, Stored
+from thinktui.core.recording.delivery import Stored
+from thinktui.core.recording.recorder import Recorder
 from thinktui_server.catalogue import MESSAGE_HEADING, THINK_MARGIN, TOOLS, USAGE, think_max_length
 
 _INTENSITIES = {"hard": "think hard", "harder": "think harder", "ultra": "ultrathink"}
@@ -45,10 +47,9 @@ class Tools:
     def call(self, name: str, sent: Mapping[str, Any], caller: Caller) -> Answer:
         records = "thought" in TOOLS[name].accepted
         try:
-            return self._run(name, sent, caller)
+            with self._recorder.keeping_refusals(caller, sent) if records else nullcontext():
+                return self._run(name, sent, caller)
         except InvalidArguments as error:
-            if records:
-                self._recorder.add_refusal(caller, sent, str(error))
             return Answer(str(error), failed=True)
         except SpoolError as error:
             return Answer(f"{'The thought was not stored' if records else 'The call failed'}: {error}.", failed=True)

@@ -1,7 +1,7 @@
 """What an agent can do with the spool. The MCP tools and `ThinkingStore` are both thin layers over this."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -16,6 +16,7 @@ from thinktui.core.model.session import Session
 from thinktui.core.model.text import cut, well_formed
 from thinktui.core.recording import guard
 from thinktui.core.recording.arguments import Arguments, field_named
+from thinktui.core.recording.delivery import Stored
 from thinktui.core.storage import trash
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
@@ -23,13 +24,6 @@ from thinktui.core.storage.writer import Writer, envelope
 
 HISTORY_BYTES = 60_000
 _REFUSED_CHARACTERS = 4000
-
-
-class Stored(msgspec.Struct, frozen=True):
-    """Where a thought went, and whether the user has left a message there."""
-
-    file_id: str
-    has_mail: bool
 
 
 class Recorder:
@@ -96,8 +90,16 @@ class Recorder:
             session.append(note)
             return Stored(file_id_of(key), bool(session.shape.queued))
 
-    def add_refusal(self, caller: Caller, sent: Mapping[str, Any], reason: str) -> None:
-        """Keep what can be made out of a call that was not accepted, so that the user still sees it."""
+    @contextmanager
+    def keeping_refusals(self, caller: Caller, sent: Mapping[str, Any]) -> Iterator[None]:
+        """Around reading and storing a thought: if it is refused, the user still sees what can be made out of it."""
+        try:
+            yield
+        except InvalidArguments as error:
+            self._add_refusal(caller, sent, str(error))
+            raise
+
+    def _add_refusal(self, caller: Caller, sent: Mapping[str, Any], reason: str) -> None:
         fields = {"thought": SESSION, "session_id": SESSION}
         known = {field_named(str(key), fields): value for key, value in sent.items()}
         name = DEFAULT_SESSION

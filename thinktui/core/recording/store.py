@@ -8,14 +8,12 @@ import msgspec
 
 from thinktui.core.model import fields
 from thinktui.core.model.entries import Author, Recommendation
-from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.identity import Caller, Project
 from thinktui.core.model.results import Cleared, History, StepResult
 from thinktui.core.model.text import well_formed
-from thinktui.core.recording import talkback
 from thinktui.core.recording.arguments import Arguments
+from thinktui.core.recording.delivery import POLL_SECONDS, listening
 from thinktui.core.recording.recorder import Recorder
-from thinktui.core.storage import holds
 from thinktui.core.storage.spool import Spool
 
 
@@ -59,21 +57,14 @@ class ThinkingStore:
         """
         sent = {name: value for name, value in locals().items() if name in fields.STEP}
         caller = self._caller()
-        try:
+        with self._recorder.keeping_refusals(caller, sent):
             result, stored = self._recorder.add_step(caller, Arguments(sent, fields.STEP))
-        except InvalidArguments as error:
-            self._recorder.add_refusal(caller, sent, str(error))
-            raise
         if stored is None:
             return result
-        if wait := holds.Wait.begin(self._recorder.spool, stored.file_id, None):
-            with wait.ending():
-                while wait.goes_on():
-                    time.sleep(holds.POLL_SECONDS)
-        if not (wait or stored.has_mail):
-            return result
-        messages = talkback.deliver(self._recorder.writer, stored.file_id, caller.author)
-        return msgspec.structs.replace(result, messages=messages)
+        with listening(self._recorder.writer, stored, caller.author) as listener:
+            while listener.is_held():
+                time.sleep(POLL_SECONDS)
+            return msgspec.structs.replace(result, messages=listener.take_messages())
 
     def get_history(
         self,

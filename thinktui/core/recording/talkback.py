@@ -1,11 +1,8 @@
-"""Replies from the user to an agent: queued, then delivered or withdrawn. Also the user's side of a hold."""
-
-from contextlib import suppress
+"""The user's side of talking back: queueing a reply, withdrawing it, and placing a hold."""
 
 from thinktui.core.model.entries import Author, Entry, Note, Receipt, Reply, SessionKey, Step
-from thinktui.core.model.errors import InvalidArguments, SpoolError, ThinktuiError
+from thinktui.core.model.errors import InvalidArguments, ThinktuiError
 from thinktui.core.model.identity import file_id_of
-from thinktui.core.model.results import Message
 from thinktui.core.model.session import SessionShape
 from thinktui.core.model.text import well_formed
 from thinktui.core.storage import holds
@@ -55,22 +52,6 @@ def withdraw(spool: Spool, file_id: str, seq: int | None = None) -> Reply:
 def hold(spool: Spool, file_id: str) -> None:
     _reachable_key(file_id, read_session(spool.sessions.path(file_id)))
     holds.place(spool, file_id)
-
-
-def deliver(writer: Writer, file_id: str, author: Author) -> list[Message]:
-    """Take every queued message, oldest first. If the spool fails they stay queued."""
-    with suppress(SpoolError), writer.open(file_id) as session:
-        shape = session.shape
-        replies = list(shape.queued.values())
-        if replies:
-            session.append(
-                *(
-                    Receipt(**envelope(seq, reply.session, author, shape.keep), reply=reply.seq, state="delivered")
-                    for seq, reply in enumerate(replies, shape.next_seq)
-                )
-            )
-        return [Message(text=reply.thought, answers=reply.about) for reply in replies]
-    return []
 
 
 def _reachable_key(file_id: str, shape: SessionShape) -> SessionKey:

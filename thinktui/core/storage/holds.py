@@ -15,7 +15,6 @@ from thinktui.core.storage.presence import is_running
 from thinktui.core.storage.spool import Spool
 
 _DEFAULT_SECONDS = 45.0  # Clients give up on a call after 60.
-POLL_SECONDS = 0.03
 
 
 class Hold(msgspec.Struct, frozen=True):

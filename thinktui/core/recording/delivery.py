@@ -1,0 +1,72 @@
+"""The agent's side of talking back: a call waits out a hold, then takes the queued replies.
+
+Every way in goes through `listening`. It never sleeps, so each caller waits in its own manner:
+
+    with listening(writer, stored, author) as listener:
+        while listener.is_held():
+            time.sleep(POLL_SECONDS)
+        messages = listener.take_messages()
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+
+from msgspec import Struct
+
+from thinktui.core.model.entries import Author, Receipt
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.results import Message
+from thinktui.core.storage.holds import Wait
+from thinktui.core.storage.writer import Writer, envelope
+
+POLL_SECONDS = 0.03
+
+
+class Stored(Struct, frozen=True):
+    """Where a call was recorded, and whether the user has left a message there."""
+
+    file_id: str
+    has_mail: bool
+
+
+class Listener(Struct, frozen=True):
+    """One recorded call, until it is answered."""
+
+    writer: Writer
+    stored: Stored
+    author: Author
+    wait: Wait | None
+
+    @property
+    def may_have_mail(self) -> bool:
+        return self.wait is not None or self.stored.has_mail
+
+    def is_held(self) -> bool:
+        return self.wait is not None and self.wait.goes_on()
+
+    def take_messages(self) -> list[Message]:
+        """Call it only if the answer will be sent: what it returns has left the queue."""
+        return deliver(self.writer, self.stored.file_id, self.author) if self.may_have_mail else []
+
+
+@contextmanager
+def listening(writer: Writer, stored: Stored, author: Author) -> Iterator[Listener]:
+    wait = Wait.begin(writer.spool, stored.file_id, author.server)
+    with wait.ending() if wait else nullcontext():
+        yield Listener(writer, stored, author, wait)
+
+
+def deliver(writer: Writer, file_id: str, author: Author) -> list[Message]:
+    """Take every queued message, oldest first. If the spool fails they stay queued."""
+    with suppress(SpoolError), writer.open(file_id) as session:
+        shape = session.shape
+        replies = list(shape.queued.values())
+        if replies:
+            session.append(
+                *(
+                    Receipt(**envelope(seq, reply.session, author, shape.keep), reply=reply.seq, state="delivered")
+                    for seq, reply in enumerate(replies, shape.next_seq)
+                )
+            )
+        return [Message(text=reply.thought, answers=reply.about) for reply in replies]
+    return []
