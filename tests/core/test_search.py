@@ -3,8 +3,9 @@ import time
 import pytest
 
 from tests.support import Agent, path_of
-from thinktui.core import InvalidArguments, talkback
+from thinktui.core import InvalidArguments
 from thinktui.core.model.query import Query
+from thinktui.core.recording import talkback
 from thinktui.core.storage.search import search
 
 
