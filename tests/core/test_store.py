@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import Agent, files_of, path_of, stored, thoughts, until
-from thinktui.core import InvalidArguments, Message, ThinkingStore, holds, talkback, trash
+from thinktui.core import InvalidArguments, Message, ThinkingStore
 from thinktui.core.model.identity import Project
+from thinktui.core.recording import talkback
+from thinktui.core.storage import holds, trash
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
 
