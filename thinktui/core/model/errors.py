@@ -11,3 +11,7 @@ class InvalidArguments(ThinktuiError, ValueError):
 
 class SpoolError(ThinktuiError):
     """The spool could not be read or written."""
+
+
+class SpoolBusy(SpoolError):
+    """Another writer kept the spool's lock for longer than the caller would wait. Nothing was written."""

@@ -32,7 +32,7 @@ else:
 def lock_within(descriptor: int, seconds: float) -> bool:
     deadline = time.monotonic() + seconds
     while not try_lock(descriptor):
-        if time.monotonic() > deadline:
+        if time.monotonic() >= deadline:
             return False
         time.sleep(0.0005)
     return True

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.errors import SpoolBusy, SpoolError
 from thinktui.core.storage.locking import lock_within
 
 BINARY = getattr(os, "O_BINARY", 0)
@@ -94,16 +94,16 @@ class Spool:
             return os.open(path, flags, 0o600)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Exclude every other writer. An `OSError` inside becomes a `SpoolError` that names the cause."""
+    def locked(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
+        """Exclude every other writer, or raise `SpoolBusy` after `seconds`; 0 means one try.
+
+        An `OSError` inside becomes a `SpoolError` that names the cause.
+        """
         try:
             descriptor = self.open(self._lock, os.O_RDWR)
             try:
-                if not lock_within(descriptor, LOCK_SECONDS):
-                    raise SpoolError(
-                        f"another process has held the lock {self._lock} for {LOCK_SECONDS:g} seconds; "
-                        "it may be stopped"
-                    )
+                if not lock_within(descriptor, seconds):
+                    raise SpoolBusy(f"another process has held the lock {self._lock} too long; it may be stopped")
                 yield
             finally:
                 os.close(descriptor)

@@ -13,7 +13,7 @@ from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.session import SessionShape
 from thinktui.core.storage.files import write_all
 from thinktui.core.storage.reader import Reader, shown_lines
-from thinktui.core.storage.spool import BINARY, Spool
+from thinktui.core.storage.spool import BINARY, LOCK_SECONDS, Spool
 
 _REMEMBERED_SESSIONS = 64
 _APPEND = os.O_RDWR | os.O_APPEND | BINARY
@@ -92,8 +92,9 @@ class Writer:
         self._readers: dict[str, Reader[SessionShape]] = {}
 
     @contextmanager
-    def open(self, file_id: str) -> Iterator[OpenSession]:
-        with self.spool.locked():
+    def open(self, file_id: str, seconds: float = LOCK_SECONDS) -> Iterator[OpenSession]:
+        """Take the lock and read up to the session's end. Raises `SpoolBusy`, before the body runs, after `seconds`."""
+        with self.spool.locked(seconds):
             reader = self._reader(file_id)
             session = OpenSession(self.spool, reader)
             try:
