@@ -5,7 +5,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from tests.support import run
-from thinktui.core.model.masking import mask
 
 HOSTILE = (
     '<script>alert(1)</script> ![x](a.png) **b** `c` __init__ &amp; "]\n'
@@ -58,43 +57,3 @@ def test_mermaid_has_the_links_and_no_live_punctuation(hostile):
     assert len(labels) == 4
     assert not set("".join(labels).replace("<br>", "")) & set("<>`*[]|&_\n")
     assert "n2 -.->|revises| n1" in diagram
-
-
-# Put together here, so that no scanner mistakes this file for a leak.
-SECRETS = [
-    "sk-" + "ant-api03-" + "Ab1" * 12,
-    "ghp" + "_" + "a1" * 18,
-    "AKIA" + "A1" * 8,
-    "xoxb" + "-12-" + "a" * 20,
-    "eyJ" + "a" * 12 + ".eyJ" + "b" * 12 + ".c",
-]
-
-
-@pytest.mark.parametrize("form", ["md", "json", "html", "mermaid"])
-def test_secrets_are_masked_unless_raw(agent, form):
-    key = SECRETS[2]
-    agent.step(1, f"use {key}", branch_id=key, recommended_tools=[{"tool_name": "x", "suggested_inputs": {"k": key}}])
-    assert key not in run("export", "job", "--format", form)
-    assert key in run("export", "job", "--format", form, "--raw")
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        *((f"密钥{secret}.", "密钥[masked].") for secret in SECRETS[:4]),
-        (SECRETS[4], "[masked]"),
-        ("Bearer " + "a1" * 10, "Bearer [masked]"),
-        ("postgres://app:hunter2@db/shop", "postgres://app:[masked]@db/shop"),
-        ("-----BEGIN RSA PRIVATE" + " KEY-----\nabc\n-----END RSA PRIVATE KEY----- ok", "[masked] ok"),
-        *(
-            (text, text)
-            for text in (
-                "the task-runner-configuration-file",
-                "http://localhost:8080/a@b",
-                "Bearer authentication-scheme",
-            )
-        ),
-    ],
-)
-def test_what_is_masked(text, masked):
-    assert mask(text) == masked

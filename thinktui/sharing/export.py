@@ -8,10 +8,10 @@ import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS, FORMAT_VERSION, Unreadable, decode_line
 from thinktui.core.model.errors import SpoolError
-from thinktui.core.model.masking import mask
+from thinktui.core.model.masking import mask_json
 from thinktui.core.model.session import Session
 from thinktui.core.model.summary import summarise
-from thinktui.core.model.text import map_strings, visible_json
+from thinktui.core.model.text import visible_json
 from thinktui.core.storage.reader import shown_lines
 from thinktui.sharing import EXPORT_FORMAT
 from thinktui.sharing.html_page import html_page
@@ -31,7 +31,7 @@ def export(path: str, file_id: str, form: str, *, raw: bool = False) -> str:
     for line in lines:
         with suppress(*DECODE_ERRORS):
             record = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
-            record = record if raw else map_strings(record, mask)
+            record = record if raw else mask_json(record)
             typed = decode_line(msgspec.json.encode(record))
             if typed and (session.fold(typed) or (isinstance(typed, Unreadable) and typed.newer)):
                 records.append(record)

@@ -1,0 +1,161 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import DEADLINE, run
+from thinktui.core.model import masking
+from thinktui.core.model.masking import mask
+
+# Put together here, so that no scanner mistakes this file for a leak.
+KEYS = [
+    "sk-" + "ant-api03-" + "Ab1" * 12,
+    "sk_" + "live_" + "a1" * 12,
+    "ghp" + "_" + "a1" * 18,
+    "glpat" + "-" + "a1" * 10,
+    "AKIA" + "A1" * 8,
+    "AIza" + "b2" * 18,
+    "xoxb" + "-12-" + "a" * 20,
+    "hf" + "_" + "a1" * 17,
+    "pypi-" + "AgE" + "a1" * 17,
+    "eyJ" + "a" * 12 + ".eyJ" + "b" * 12 + ".c",
+]
+AWS_SECRET = "wJalr/K7MDENG+" + "bPxRfiCY" * 3 + "zz"
+FORMATS = ["md", "json", "html", "mermaid"]
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_a_key_is_known_by_its_format(key):
+    assert mask(f"密钥{key} 了") == "密钥[masked] 了"
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Bearer «a1a1a1a1a1a1a1a1a1a1»",
+        "Authorization: Basic «dXNlcjpwYXNz»",
+        "postgres://app:«hunter2»@db/shop",
+        "curl -s -u admin:«hunter2» localhost",
+        "«-----BEGIN RSA PRIVATE" + " KEY-----\nabc\n-----END RSA PRIVATE KEY-----» ok",
+        "DB_PASSWORD=«hunter2hunter2»",
+        "Set DB_PASSWORD=«hunter2hunter2», then retry.",
+        "Set `DB_PASSWORD=«swordfish»` first",
+        "PGPASSWORD=«mysecretpassword» psql -h db",
+        "DB_PASS=«p@ss(w0rd&»\nMYSQL_PWD=«пароль»\r\nUSER=app",
+        'export API_KEY="«two words»"; run',
+        "export GITHUB_TOKEN='«abcdefgh»'",
+        "SECRET_KEY_BASE=«0f0f0f0f»",
+        "host=db password=«swordfish» user=app",
+        "Server=db;Pwd=«hunter2»;Database=shop",
+        "/login?access_token=«a1b2c3d4e5»&page=2",
+        '{"password": "«a\\"b»", "user": "app"}',
+        '{\\"clientSecret\\":\\"«hunter2»\\",\\"user\\":\\"app\\"}',
+        "{'api_key': '«abcdef»'}",
+        '{"password": "«cut short»',
+        'password = "«swordfish»"',
+        'password: str = "«swordfish»"',
+        "'password' => '«swordfish»',",
+        'secret := "«swordfish»"',
+        "db:\n  password: «swordfish»\n  user: app",
+        "  - POSTGRES_PASSWORD: «example»",
+        "The admin's password: «hunter2». Try it.",
+        "[default]\naws_secret_access_key = «" + AWS_SECRET + "»",
+        "X-Api-Key: «a1b2c3d4»",
+        "mysql --password «swordfish» shop",
+        "login --db-password=«swordfish» --token '«a1b2c3d4e5»' -v",
+        '["login", "--password", "«swordfish»"]',
+        "<password>«swordfish»</password>",
+        'token = login(password="«swordfish»")',
+        "TOKEN=«" + "a1" * 2000 + "» next",
+    ],
+    ids=lambda marked: marked[:40],
+)
+def test_a_secret_is_known_by_what_comes_before_it(marked):
+    pieces = marked.replace("»", "«").split("«")
+    masked = "[masked]".join(pieces[::2])
+    assert (mask("".join(pieces)), mask(masked)) == (masked, masked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the task-runner-configuration-file",
+        "http://localhost:8080/a@b",
+        "Bearer authentication-scheme",
+        "token = next(tokens)",
+        "token = tokens[0]",
+        "token = base64.b64encode(raw)",
+        "self.password = password\n",
+        "connect(password=password, token=self.token, secret=None)",
+        "connect(password=given)",
+        "password = os.environ['DB_PASSWORD']",
+        "def login(password: str, token: Token | None = None):",
+        "class Login:\n    password: str\n    secret: SecretStr\n",
+        "if password == 'x' or token != expected2:",
+        'token = "("',
+        '{"token": "the", "max_tokens": 4096, "password": "", "secret": null}',
+        "The password: it is never checked. The secret: nobody reads it.",
+        "Unexpected token: identifier\n",
+        "Unexpected token: 12",
+        "Pass the --password flag, or use --password-stdin.",
+        "mysql --password --host db",
+        'DB_PASSWORD=$SECRET API_KEY="${KEY}" TOKEN=<yours> PASSWORD=***',
+        "password: ${{ secrets.DB }}",
+        "PWD=/home/app OLDPWD=/tmp first_pass=quick bypass=1 PASS: test_one",
+        "DB_PASSWORD=\nUSER=app",
+        "password:\n  required: true",
+        "std::token::Kind2",
+        "docker run -u 1000:1000 app",
+        'input("Password: ") + name + "x"',
+    ],
+)
+def test_prose_and_code_stay(text):
+    assert mask(text) == text
+
+
+@given(st.lists(st.sampled_from(["token", "PASSWORD", "--", "=", ": ", " ", '"', "'", "\\", "\n", "a1", "İ", "("])))
+def test_masking_only_takes_text_out(pieces):
+    text, position = "".join(pieces), 0
+    for kept in mask(text).split("[masked]"):
+        position = text.index(kept, position) + len(kept)
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_exports_are_masked_unless_raw(agent, form):
+    key = KEYS[4]
+    plan = [{"tool_name": "x", "suggested_inputs": {"k": key}}]
+    agent.step(1, f"use {key} and DB_PASSWORD=hunter2hunter2", branch_id=key, recommended_tools=plan)
+    masked, raw = (run("export", "job", "--format", form, *flags) for flags in ([], ["--raw"]))
+    assert [(secret in masked, secret in raw) for secret in (key, "hunter2")] == [(False, True)] * 2
+
+
+def test_a_secret_under_its_key_is_masked(agent):
+    def inputs(aws, password, pin):
+        nested = {"env": {"DB_PASSWORD": [password]}, "argv": ["login", "--password", password, "app"]}
+        return {"aws_secret_access_key": aws, "password": pin, "max_tokens": 9, "token": "the", "secret": True} | nested
+
+    plan = [{"tool_name": "x", "suggested_inputs": inputs(AWS_SECRET, "swordfish", 123456)}]
+    agent.step(recommended_tools=plan)
+    [record] = json.loads(run("export", "job", "--format", "json"))["records"]
+    assert record["recommended_tools"][0]["suggested_inputs"] == inputs(*["[masked]"] * 3)
+    assert not any("K7MDENG" in run("export", "job", "--format", form) for form in FORMATS)
+
+
+def alone(code):
+    """Runs code beside the module, loaded by itself in a new interpreter."""
+    load = f"import re, sys; before = set(sys.modules); exec(open({masking.__file__!r}, encoding='utf-8').read())"
+    command = [sys.executable, "-S", "-c", f"{load}\n{code}"]
+    return subprocess.run(command, capture_output=True, text=True, check=True, timeout=DEADLINE).stdout.strip()
+
+
+def test_a_text_with_no_cue_costs_no_import_and_no_pattern():
+    assert alone("added = set(sys.modules) - before; re = None; print(mask('ls -l src'), added)") == "ls -l src set()"
+
+
+def test_repetitive_text_does_not_hang():
+    units = ["token=$", 'token="$', "secret", "-eyJaaaaaaaa", "sk-", "://a:", "PRIVATE KEY ", "token ", "curl -u "]
+    code = f"print(all(mask('-----BEGIN @ ' + unit * (300_000 // len(unit))) for unit in {units}))"
+    assert alone(code) == "True"
