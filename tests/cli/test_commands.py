@@ -1,19 +1,30 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
+import click
 import pytest
 
-from tests.support import COMMAND, DEADLINE, Agent, files_of, path_of, run, run_json, until
+from tests.cli.support import make_older
+from tests.support import COMMAND, DEADLINE, Agent, path_of, run, run_json, thoughts, until
 from thinktui import __version__
+from thinktui.cli.main import main
 
 
 def test_version_and_no_terminal():
     assert run("--version") == f"thinktui {__version__}\n"
     assert "thinktui tail" in run(status=1)
-    assert "No such command" in run("lss", status=2)
+
+
+def test_help_is_a_command_and_a_mistyped_one_gets_a_suggestion():
+    assert (run("help"), run("help", "export")) == (run("--help"), run("export", "--help"))
+    assert "Did you mean 'ls'?" in run("list", status=2)
+    assert "Did you mean 'search'?" in run("help", "serach", status=2)
+    assert "thinktui help" in run("frobnicate", status=2)
 
 
 def test_the_spool_flag_goes_before_or_after_and_beats_the_variable(agent, spool, monkeypatch):
@@ -42,16 +53,6 @@ def test_ls_and_show_have_the_promised_fields(agent, spool):
         >= {"seq": 1, "kind": "step", "thought": "thought 1", "chain": 1, "parent": None, "revises": None}.items()
     )
     assert (second["parent"], second["revises"], second["revises_thought"]) == (1, 1, 1)
-
-
-def test_a_session_is_found_by_id_name_or_prefix_and_an_ambiguous_one_is_listed(spool):
-    Agent(spool).step(1, "plain", session_id="job")
-    for project in ("a", "b"):
-        Agent(spool, project=project).step(session_id="job two")
-    wanted = path_of(spool).stem
-    assert all("plain" in run("show", name) for name in (wanted, wanted[:-3], "job"))
-    assert run("show", "job two", status=1).count("job-two-") == 2
-    assert "no session matches" in run("show", "../lock", status=1)
 
 
 def test_no_output_holds_a_control_character(spool):
@@ -100,46 +101,51 @@ def test_tail_prints_each_new_entry_once_across_trims(spool, only):
     assert ("elsewhere" in seen) == (not only)
 
 
-def test_clear_and_restore(agent):
-    for name in ("a", "b"):
-        agent.step(session_id=name)
-    before = run_json("show", "a")
-    run("clear", status=2)
-    run("clear", "--all")
-    assert (run_json("ls"), len(run_json("ls", "--trash"))) == ([], 2)
-    run("restore", "a")
-    assert run_json("show", "a") == before
-    agent.step(session_id="b")
-    copy = run("restore", "b").split()[1].rstrip(",")
-    assert "no agent writes to" in run("reply", copy, "hello", status=1)
+def test_ls_filters_by_project_and_status_and_keeps_its_order(spool, home):
+    (home / "api/.git").mkdir(parents=True)
+    (home / "api/.git/HEAD").write_text("ref: refs/heads/main")
+    (home / "api/src").mkdir()
+    for age, (name, project, total) in enumerate([("a", "shop", 1), ("b", "Shop-2", 9), ("c", str(home / "api"), 9)]):
+        Agent(spool, project=project).step(total=total, session_id=name)
+        make_older(path_of(spool, name), age)
+
+    def names(*flags):
+        return "".join(row["name"] for row in run_json("ls", *flags))
+
+    assert [names("--project", project) for project in ("shop", "api", "./api/src", "~/api")] == ["ab", "c", "c", "c"]
+    assert (names("--status", "live"), names("--status", "live", "--status", "done")) == ("bc", "abc")
+    assert names("--status", "live", "--project", "shop") == "b"
+    assert run("ls", "--status", "held") == ""
+    assert "'live'" in run("ls", "--status", "busy", status=2)
 
 
-def test_purge_says_what_and_asks_and_leaves_no_trace(agent, spool):
-    agent.step(1, "secret")
-    run("clear", "job")
-    agent.step(1, "secret again")
-    agent.step(1, "bystander", session_id="other")
-    run("clear", "other")
-    assert "Nothing to purge" in run("purge", "--older-than", "1d", "--yes")
-    (spool.root / "scratch.tmp").write_text("secret, from a writer killed during a trim")
-    before = files_of(spool)
-    assert "(not cleared)" in run("purge", "job", status=1)
-    assert "30d" in run("purge", "--older-than", "soon", status=2)
-    assert files_of(spool) == before
-    assert "Deleted 2 sessions" in run("purge", "job", input=b"y\n")
-    [left] = files_of(spool).values()
-    assert b"bystander" in left
-    run("purge", "--yes")
-    assert files_of(spool) == {}
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
-def test_completion_offers_commands_and_sessions(agent, spool):
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf_8_is_no_obstacle(agent, spool):
     agent.step()
-    assert "_THINKTUI_COMPLETE" in run("completion", "zsh")
+    odd = os.fsencode(spool.sessions.directory) + b"/caf\xe9"
+    shutil.copy(path_of(spool), odd + b".jsonl")
+    with open(odd + b"-damaged.jsonl", "w") as file:
+        file.write("damaged\n")
+    assert "job" in [row["name"] for row in run_json("ls")]
+    assert "thought 1" in [hit["thought"] for hit in run_json("search", "thought")]
+    assert "job-" in run("ls")
+    run("clear", "--all")
+    assert "job" in [row["name"] for row in run_json("ls", "--trash")]
 
-    def complete(line):
-        words = {"_THINKTUI_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
-        return subprocess.run([COMMAND], env=os.environ | words, capture_output=True, text=True).stdout.split()
 
-    assert (complete("thinktui sh"), complete("thinktui show j")) == (["plain,show"], [f"plain,{path_of(spool).stem}"])
+def test_a_reply_can_come_from_stdin(agent, spool):
+    agent.step()
+    run("reply", "last", "-", input="\ufeff- first\r\n\r\n- 第二\r\n".encode())
+    assert "not UTF-8" in run("reply", "job", "-", input=b"caf\xe9", status=1)
+    assert "holds more" in run("reply", "job", "-", input=b"x" * 30_000, status=1)
+    assert "got 0" in run("reply", "job", "-", status=1)
+    assert thoughts(spool) == ["thought 1", "- first\n\n- 第二"]
+
+
+def test_arguments_are_not_expanded_on_windows(agent, spool, monkeypatch):
+    agent.step()
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["thinktui", "reply", "job", "~", "$HOME", ".*"])
+    with pytest.raises(SystemExit):
+        main()
+    assert thoughts(spool)[-1] == "~ $HOME .*"

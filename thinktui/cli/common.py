@@ -8,10 +8,8 @@ from itertools import islice
 from typing import Any
 
 import click
-import msgspec
+from click.shell_completion import CompletionItem
 
-from thinktui.core.model.errors import ThinktuiError
-from thinktui.core.model.text import visible_json
 from thinktui.core.storage.spool import Spool
 
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object on each line.")
@@ -39,13 +37,10 @@ def _spool(context: click.Context, folder: str | None) -> Spool:
 
 
 def session_argument(*, required: bool = True, trashed: bool = False) -> Callable[[Any], Any]:
-    def complete(context: click.Context, _: click.Parameter, start: str) -> list[str]:
-        spool = _spool(context, context.params.get("folder"))
-        try:
-            ids = (spool.trash if trashed else spool.sessions).ids()
-        except ThinktuiError:
-            return []
-        return sorted({id.partition("@")[0] for id in ids if id.startswith(start)})
+    def complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
+        from thinktui.cli.completion import session_completions
+
+        return session_completions(_spool(context, context.params.get("folder")), start, trashed=trashed)
 
     return click.argument("session", required=required, shell_complete=complete)
 
@@ -64,7 +59,3 @@ def emit(lines: Iterable[str], end: str = "\n") -> None:
 
 def say(message: str) -> None:
     emit([message])
-
-
-def as_json_line(value: object) -> str:
-    return visible_json(msgspec.json.encode(value).decode())

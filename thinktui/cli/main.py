@@ -13,16 +13,21 @@ from thinktui.core.model.text import one_line
 from thinktui.core.storage.spool import Spool
 
 _MODULES = {
-    "reading": ("ls", "show", "tail", "search"),
+    "listing": ("ls",),
+    "reading": ("show", "tail"),
+    "searching": ("search",),
     "sharing": ("export", "import"),
     "tidying": ("clear", "restore", "purge"),
     "talking": ("reply", "withdraw", "hold", "release"),
     "setup": ("install", "uninstall", "doctor", "completion"),
     "monitor": ("demo",),
+    "main": ("help",),
 }
 
 
 class _Commands(click.Group):
+    """Loads a command when it is asked for, and suggests one for a name that is mistyped."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for names in _MODULES.values() for name in names]
 
@@ -33,16 +38,40 @@ class _Commands(click.Group):
                 return command
         return None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = get_close_matches(args[0].lower(), names, n=1)
+            hint = f"Did you mean {near[0]!r}?" if near else "`thinktui help` lists them."
+            ctx.fail(f"No such command {args[0]!r}. {hint}")
+        return super().resolve_command(ctx, args)
+
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="thinktui %(version)s")
 @spool_option
 def thinktui(spool: Spool) -> None:
-    """Watch AI agents' working notes, live. With no command, open the monitor."""
+    """Watch AI agents' working notes, live. With no command, open the monitor.
+
+    Where a command takes SESSION, give its name, its id or the start of it, words of its title, or `last`.
+    """
     if click.get_current_context().invoked_subcommand is None:
         from thinktui.cli.monitor import run_monitor
 
         run_monitor(spool)
+
+
+@click.command("help")
+@click.argument("command", required=False)
+@click.pass_context
+def help_command(context: click.Context, command: str | None) -> None:
+    """List the commands, or explain one."""
+    words = [command, "--help"] if command else ["--help"]
+    thinktui.main(words, context.find_root().info_name, standalone_mode=False)
 
 
 def main() -> None:
@@ -50,7 +79,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        status = thinktui.main(prog_name="thinktui", standalone_mode=False)
+        # On Windows, click would expand `*`, `~` and `%NAME%` in every argument, a reply's text included.
+        status = thinktui.main(prog_name="thinktui", standalone_mode=False, windows_expand_args=False)
     except click.Abort:
         status = 130
     except click.ClickException as error:

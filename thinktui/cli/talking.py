@@ -1,8 +1,12 @@
 """Talking back to an agent."""
 
+import io
+import sys
+
 import click
 
 from thinktui.cli.common import say, session_argument, spool_option
+from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds
@@ -15,9 +19,25 @@ from thinktui.core.storage.spool import Spool
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @spool_option
 def reply_command(spool: Spool, session: str, words: tuple[str, ...]) -> None:
-    """Answer a session's latest step. The agent gets it with its next call."""
-    reply = talkback.send_reply(spool, find_session(spool, session), " ".join(words))
-    say(f"Queued a reply to {reply.about}")
+    """Send a message to a session's agent. It goes with the agent's next call.
+
+    With - as TEXT, the message is read from stdin.
+    """
+    file_id = find_session(spool, session)
+    reply = talkback.send_reply(spool, file_id, _read_reply() if words == ("-",) else " ".join(words))
+    say(one_line(f"Queued a reply to {reply.about} in {file_id}"))
+
+
+def _read_reply() -> str:
+    limit = talkback.MAX_REPLY_CHARACTERS
+    try:
+        # Room is left for white space at the ends, which does not count.
+        text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig").read(2 * limit)
+    except UnicodeDecodeError:
+        raise ThinktuiError("the reply on stdin is not UTF-8 text") from None
+    if len(text) == 2 * limit:
+        raise ThinktuiError(f"a reply takes 1 to {limit} characters; stdin holds more")
+    return text
 
 
 @click.command("withdraw")

@@ -1,6 +1,5 @@
 """Clear, restore and purge."""
 
-import sys
 import time
 
 import click
@@ -13,16 +12,29 @@ from thinktui.core.storage.lookup import find_everywhere, find_session, find_tra
 from thinktui.core.storage.spool import Spool
 
 
+def _seconds(text: str) -> float:
+    if (seconds := parse_duration(text)) is None:
+        raise click.UsageError("--older-than takes a length of time, such as 12h or 30d")
+    return seconds
+
+
+def _untouched_for(spool: Spool, file_ids: list[str], seconds: float | None) -> list[str]:
+    if seconds is None:
+        return file_ids
+    return [id for id in file_ids if (stat := spool.sessions.stat_of(id)) and time.time() - stat.modified >= seconds]
+
+
 @click.command("clear")
 @session_argument(required=False)
 @click.option("--all", "everything", is_flag=True, help="Every session, of every project.")
+@click.option("--older-than", type=_seconds, metavar="7d", help="Every session that was last written that long ago.")
 @spool_option
-def clear_command(spool: Spool, session: str | None, everything: bool) -> None:
-    """Move a session to the trash."""
-    if (session is not None) == everything:
-        raise click.UsageError("give either SESSION or --all")
+def clear_command(spool: Spool, session: str | None, everything: bool, older_than: float | None) -> None:
+    """Move sessions to the trash."""
+    if (session is not None and everything) or (session is None and not everything and older_than is None):
+        raise click.UsageError("give either SESSION, --all or --older-than")
     ids = spool.sessions.ids() if session is None else [find_session(spool, session)]
-    cleared = trash.clear(spool, ids, "command-line")
+    cleared = trash.clear(spool, _untouched_for(spool, ids, older_than), "command-line")
     what = one_line(cleared[0].file_id) if len(cleared) == 1 else plural(len(cleared), "session")
     say(f"Moved {what} to the trash")
 
@@ -40,20 +52,22 @@ def restore_command(spool: Spool, session: str) -> None:
 
 @click.command("purge")
 @session_argument(required=False)
-@click.option("--older-than", metavar="30d", help="Only what was cleared, or last written, that long ago.")
+@click.option(
+    "--older-than", type=_seconds, metavar="30d", help="Only what was cleared, or last written, that long ago."
+)
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @spool_option
-def purge_command(spool: Spool, session: str | None, older_than: str | None, yes: bool) -> None:
+def purge_command(spool: Spool, session: str | None, older_than: float | None, yes: bool) -> None:
     """Delete the trash, or one session, for good.
 
     With SESSION, its copies in the trash go too.
     """
-    age = float("-inf") if older_than is None else parse_duration(older_than)
-    if age is None:
-        raise click.UsageError("--older-than takes a length of time, such as 12h or 30d")
-    present, items = ([], trash.contents(spool)) if session is None else find_everywhere(spool, session)
-    present = [id for id in present if not (stat := spool.sessions.stat_of(id)) or time.time() - stat.modified >= age]
-    items = [item for item in items if item.age >= age]
+    # Words of a title are a guess, so they count only when the user gets to see what they matched.
+    present, items = (
+        ([], trash.contents(spool)) if session is None else find_everywhere(spool, session, by_title=not yes)
+    )
+    present = _untouched_for(spool, present, older_than)
+    items = [item for item in items if older_than is None or item.age >= older_than]
     if not present and not items:
         if spool.root.is_dir():
             trash.purge(spool, [])  # A killed writer's scratch file may still hold text.
@@ -69,5 +83,7 @@ def purge_command(spool: Spool, session: str | None, older_than: str | None, yes
 
 
 def _agrees(question: str) -> bool:
-    click.echo(f"{question} [y/N] ", nl=not sys.stdin.isatty())
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    try:
+        return click.confirm(question)
+    except click.Abort:  # The input has ended, as it has in a script.
+        return False

@@ -85,3 +85,13 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [map_strings(item, change) for item in value]
     return value
+
+
+def words_of(text: str) -> list[str]:
+    """The runs of letters and digits, in lower case."""
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def hyphenated(title: str) -> str:
+    """A title's first words as one word that is safe in a shell and in a file's name; empty if it has none."""
+    return "-".join(words_of(title)[:8])[:50].rstrip("-")

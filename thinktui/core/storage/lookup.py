@@ -1,56 +1,113 @@
-"""Finds the session that a user means: by id, by name, or by the start of an id."""
+"""Finds the session that a user means: by id, by name, as `last`, by the start of an id, or by words of its title."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
 
-from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.errors import SpoolError, ThinktuiError
 from thinktui.core.model.identity import slug
+from thinktui.core.model.session import Session
+from thinktui.core.model.summary import summarise
+from thinktui.core.model.text import one_line, words_of
 from thinktui.core.storage import trash
 from thinktui.core.storage.reader import read_session
-from thinktui.core.storage.spool import SessionFolder, Spool
+from thinktui.core.storage.search import Sieve
+from thinktui.core.storage.spool import Spool
 
+LAST = "last"
 _LISTED = 8
 
 
-def matching(folder: SessionFolder, wanted: str, original_id: Callable[[str], str] = str) -> list[str]:
-    """The files that match, by the first of the three ways that any does."""
-    ids = folder.ids()
-    if exact := [id for id in ids if wanted in (id, original_id(id))]:
-        return exact
-    alike = (id for id in ids if id.startswith(f"{slug(wanted)}-"))
-    if named := [id for id in alike if (key := read_session(folder.path(id)).key) and key.name == wanted]:
-        return named
-    return [id for id in ids if wanted and id.startswith(wanted)]
+class Candidate(NamedTuple):
+    """A session's present file, or one of its copies in the trash."""
+
+    file_id: str
+    path: str
+    trashed: trash.Trashed | None = None
+
+    @property
+    def own_id(self) -> str:
+        return self.trashed.id if self.trashed else self.file_id
+
+    def read(self) -> Session:
+        try:
+            return read_session(self.path)
+        except SpoolError:
+            return Session()  # One unreadable file must not hide the others.
+
+    def title(self) -> str:
+        return summarise(self.file_id, self.read(), datetime.now(UTC)).title
+
+
+def present(spool: Spool) -> list[Candidate]:
+    """Newest first."""
+    stats = spool.sessions.stats()
+    return [Candidate(id, spool.sessions.path(id)) for id in sorted(stats, key=stats.__getitem__, reverse=True)]
+
+
+def cleared(spool: Spool) -> list[Candidate]:
+    """Most recently cleared first."""
+    return [Candidate(item.file_id, spool.trash.path(item.id), item) for item in trash.contents(spool)]
 
 
 def find_session(spool: Spool, wanted: str) -> str:
-    return _only(matching(spool.sessions, wanted), wanted, "session")
+    return _find(present(spool), wanted, "session")[0].file_id
 
 
 def find_trashed(spool: Spool, wanted: str) -> trash.Trashed:
     """Of a session that was cleared several times, the latest copy."""
-    items = _trashed(spool, wanted)
-    _only([item.file_id for item in items], wanted, "session in the trash")
-    return items[0]
+    return next(file.trashed for file in _find(cleared(spool), wanted, "session in the trash") if file.trashed)
 
 
-def find_everywhere(spool: Spool, wanted: str) -> tuple[list[str], list[trash.Trashed]]:
+def find_everywhere(spool: Spool, wanted: str, *, by_title: bool) -> tuple[list[str], list[trash.Trashed]]:
     """One session: its present file, if any, and its copies in the trash. A copy's own id means that copy alone."""
-    present, items = matching(spool.sessions, wanted), _trashed(spool, wanted)
-    ids = [*present, *(item.file_id for item in items)]
-    meant = wanted if wanted in ids else _only(ids, wanted, "session")
-    return [id for id in present if id == meant], [item for item in items if item.file_id == meant]
+    found = _find([*present(spool), *cleared(spool)], wanted, "session", by_title=by_title)
+    return [file.file_id for file in found if not file.trashed], [file.trashed for file in found if file.trashed]
 
 
-def _trashed(spool: Spool, wanted: str) -> list[trash.Trashed]:
-    ids = set(matching(spool.trash, wanted, lambda id: id.partition("@")[0]))
-    return [item for item in trash.contents(spool) if item.id in ids]
-
-
-def _only(ids: list[str], wanted: str, noun: str) -> str:
-    distinct = sorted(set(ids))
-    if not distinct:
+def _find(files: Sequence[Candidate], wanted: str, noun: str, *, by_title: bool = True) -> list[Candidate]:
+    """The files of one session, by the first way that matches any."""
+    ways: list[Callable[[Sequence[Candidate], str], list[Candidate]]] = [_by_id, _by_name, _as_last, _by_start_of_id]
+    if by_title:
+        ways.append(_by_title)
+    found = next(filter(None, (way(files, wanted) for way in ways)), None)
+    if not found:
         raise ThinktuiError(f"no {noun} matches {wanted!r}")
+    distinct = list({file.file_id: file for file in found}.values())
     if len(distinct) > 1:
+        listed = ", ".join(f"{file.file_id} ({one_line(file.title(), 40)})" for file in distinct[:_LISTED])
         more = f" and {len(distinct) - _LISTED} more" if len(distinct) > _LISTED else ""
-        raise ThinktuiError(f"{wanted!r} matches several sessions: {', '.join(distinct[:_LISTED])}{more}")
-    return distinct[0]
+        raise ThinktuiError(f"{wanted!r} matches several sessions: {listed}{more}")
+    return found
+
+
+def _by_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
+    return [file for file in files if wanted in (file.file_id, file.own_id)]
+
+
+def _by_name(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
+    start = f"{slug(wanted)}-"
+    return [
+        file for file in files if file.file_id.startswith(start) and (key := file.read().key) and key.name == wanted
+    ]
+
+
+def _as_last(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
+    return _by_id(files, files[0].file_id) if wanted == LAST and files else []
+
+
+def _by_start_of_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
+    return [file for file in files if wanted and file.own_id.startswith(wanted)]
+
+
+def _by_title(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
+    """Each word must start one of the title's. A title that has just those words wins."""
+    if not (words := words_of(wanted)):
+        return []
+    # Only a Latin letter or a digit joins a word to what is before it, since Chinese has no spaces.
+    starts = [re.compile(rf"(?<![a-z0-9]){word}") for word in words]
+    sieve = Sieve(words)
+    titles = {file: file.title().lower() for file in files if sieve.passes_file(file.path)}
+    found = [file for file, title in titles.items() if all(start.search(title) for start in starts)]
+    return [file for file in found if words_of(titles[file]) == words] or found
