@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from thinktui.core.model.entries import Note, Recommendation, Refusal, Reply, Step
-from thinktui.core.model.plans import is_unavailable
+from thinktui.core.model.plans import unavailable_tools
 from thinktui.core.model.query import Query
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import duration, one_line, plural
@@ -146,7 +146,7 @@ class _Page:
 
     def _tool_name(self, step: Step, name: str, style: str) -> Line:
         shown = one_line(name)
-        warning = [(" (not available)", "error")] if is_unavailable(step, name) else []
+        warning = [(" (not available)", "error")] if name in unavailable_tools(step) else []
         return [*marked(shown, style, hits(shown, self._query)), *warning]
 
 

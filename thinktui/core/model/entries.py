@@ -1,7 +1,11 @@
-"""Format version 1: the records that the lines of a session file hold."""
+"""The records that the lines of a session file hold.
+
+Thoughts and replies are in format version 1, which every release reads. What the hooks record is in version 2, which
+older releases pass over and keep.
+"""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -9,10 +13,13 @@ from msgspec import Meta, Struct
 from thinktui.core.model.fields import MAIN_LINE, NUMBERING
 
 FORMAT_VERSION = 1
+ACTIVITY_VERSION = 2
 MAX_LINE_BYTES = 8 * 1024 * 1024
 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
 ReplyState = Literal["queued", "delivered", "withdrawn", "imported"]
+ActionState = Literal["running", "asking", "ok", "failed", "skipped", "unknown"]
+TurnState = Literal["resumed", "asks", "ended", "interrupted", "moved", "closed"]
 
 
 class SessionKey(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -28,6 +35,10 @@ class Author(Struct, frozen=True, omit_defaults=True, gc=False):
     server: str | None = None
     git_branch: str | None = None
     call_id: str | None = None
+    agent: str | None = None
+    """A sub-agent's id, where the client tells it apart. None is the agent that the user talks to."""
+    process: str | None = None
+    """Names the client's process, so that its end is noticed even if no hook tells of it."""
 
 
 class Recommendation(TypedDict):
@@ -54,7 +65,9 @@ class CurrentStep(TypedDict, total=False):
 
 
 class Envelope(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="kind", gc=False):
-    v: Literal[1]
+    """The fields that every record starts with."""
+
+    v: int
     id: str
     seq: Positive
     created_at: Annotated[datetime, Meta(tz=True)]
@@ -68,7 +81,19 @@ class Envelope(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
             raise ValueError("created_at is out of range")
 
 
-class Step(Envelope, tag="step", frozen=True, kw_only=True):
+class _Version1(Envelope, frozen=True, kw_only=True):
+    v: Literal[1]
+
+
+class _Version2(Envelope, frozen=True, kw_only=True):
+    """Its `keep` is the cap on the session's activity, and leaves the cap on thoughts alone."""
+
+    v: Literal[2]
+
+
+class Step(_Version1, tag="step", frozen=True, kw_only=True):
+    """A numbered thought. `chain`, `parent` and `revises` are seqs, settled when it was written."""
+
     chain: Positive
     parent: Positive | None = None
     revises: Positive | None = None
@@ -106,31 +131,89 @@ class Step(Envelope, tag="step", frozen=True, kw_only=True):
         return {name: value for name in STEP_ARGUMENTS if (value := getattr(self, name)) is not None}
 
 
-class Note(Envelope, tag="think", frozen=True, kw_only=True):
+class Note(_Version1, tag="think", frozen=True, kw_only=True):
+    """A call of the `think` tool."""
+
     thought: str
     how_hard: str
     extra: dict[str, Any] | None = None
 
 
-class Refusal(Envelope, tag="refused", frozen=True, kw_only=True):
+class Refusal(_Version1, tag="refused", frozen=True, kw_only=True):
+    """What could be made out of a call that was refused."""
+
     thought: str
     reason: str
 
 
-class Reply(Envelope, tag="reply", frozen=True, kw_only=True):
+class Reply(_Version1, tag="reply", frozen=True, kw_only=True):
     """A message from the user to the agent."""
 
     thought: str
     answers: Positive
     about: str
     """Names the entry answered, in words that outlast it."""
+    to: str | None = None
+    """The sub-agent whose entry it answers."""
 
 
-class Receipt(Envelope, tag="receipt", frozen=True, kw_only=True):
+class Receipt(_Version1, tag="receipt", frozen=True, kw_only=True):
     """Takes a reply out of the queue."""
 
     reply: Positive
     state: Literal["delivered", "withdrawn", "imported"]
+
+
+class Prompt(_Version2, tag="prompt", frozen=True, kw_only=True):
+    """What the user asked. It starts a turn."""
+
+    thought: str
+
+
+class Action(_Version2, tag="action", frozen=True, kw_only=True):
+    """One call of a tool that is not ours. It is written at each change of state, and shown as one entry."""
+
+    thought: str
+    """The tool's name and the subject, in one line."""
+    tool_name: str
+    """Empty in a line that only says how the call `by.call_id` ended."""
+    subject: str = ""
+    """The part of the input that says most: a command, a path, a pattern."""
+    input: str = ""
+    output: str = ""
+    state: ActionState
+    exit_code: int | None = None
+    duration_ms: Annotated[int, Meta(ge=0, le=2**53)] | None = None
+    recommended: bool | None = None
+    """Whether a plan named the tool; None if there was no plan. Worked out on reading."""
+    failures: int = 0
+    """How many times in a row this same action has now failed. Worked out on reading."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("running", "asking")
+
+
+class _Words(_Version2, frozen=True, kw_only=True):
+    thought: str
+    said_at: Annotated[datetime, Meta(tz=True)] | None = None
+    """From the client's transcript, which is often written after the action that the words led to."""
+
+
+class Said(_Words, tag="said", frozen=True, kw_only=True):
+    """The agent's visible text."""
+
+
+class ReasoningSummary(_Words, tag="summary", frozen=True, kw_only=True):
+    """A summary of the model's reasoning that the client had already saved or sent."""
+
+
+class Turn(_Version2, tag="turn", frozen=True, kw_only=True):
+    """A change in what the agent `by.agent` is doing. It is no entry: it only decides the session's status."""
+
+    state: TurnState
+    question: str = ""
+    """What is asked, if the state is `asks`."""
 
 
 class Unreadable(Struct, frozen=True):
@@ -147,8 +230,10 @@ class _Header(Struct):
     seq: Any = None
 
 
-Entry = Step | Note | Refusal | Reply
-Record = Entry | Receipt
+Thought = Step | Note | Refusal
+Activity = Prompt | Action | Said | ReasoningSummary
+Entry = Thought | Reply | Activity
+Record = Entry | Receipt | Turn
 
 STEP_ARGUMENTS = (
     "thought",
@@ -160,7 +245,10 @@ STEP_ARGUMENTS = (
     "current_step",
 )
 DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
-_KINDS = ("step", "think", "refused", "reply", "receipt")
+_VERSION_OF_KIND = {
+    kind.__struct_config__.tag: ACTIVITY_VERSION if issubclass(kind, _Version2) else FORMAT_VERSION
+    for kind in get_args(Record)
+}
 _decode_record = msgspec.json.Decoder(Record).decode
 _decode_header = msgspec.json.Decoder(_Header).decode
 
@@ -195,8 +283,9 @@ def decode_line(line: bytes) -> Record | Unreadable | None:
     except DECODE_ERRORS:
         return Unreadable(problem)
     seq = header.seq if isinstance(header.seq, int) and header.seq < 2**52 else 0
-    if header.v > FORMAT_VERSION:
+    known_in = _VERSION_OF_KIND.get(header.kind) if isinstance(header.kind, str) else FORMAT_VERSION
+    if header.v > (known_in or ACTIVITY_VERSION):
         return Unreadable(f"format version {header.v} is newer than this release reads", newer=True, seq=seq)
-    if header.v == FORMAT_VERSION and isinstance(header.kind, str) and header.kind not in _KINDS:
+    if header.v >= FORMAT_VERSION and known_in is None:
         return Unreadable(f"kind {header.kind!r} is newer than this release reads", newer=True, seq=seq)
     return Unreadable(problem)

@@ -15,9 +15,10 @@ def tool_names(*lists: Iterable[str | DescribedTool] | None) -> set[str]:
     return {tool if isinstance(tool, str) else tool["name"] for tools in lists for tool in tools or ()}
 
 
-def is_unavailable(step: Step, name: str) -> bool:
+def unavailable_tools(step: Step) -> set[str]:
+    """Those that the step recommends, and leaves out of its list of available tools."""
     available = tool_names(step.available_tools, step.available_mcp_tools)
-    return bool(available) and name not in available
+    return {tool["tool_name"] for tool in step.recommendations} - available if available else set()
 
 
 def check_plan(sent: Mapping[str, Any]) -> tuple[list[dict[str, str]], bool]:
@@ -50,8 +51,8 @@ def _nearest(name: str, available: set[str]) -> str | None:
     return by_lower[near[0]] if near else None
 
 
-def particulars(entry: Entry) -> Iterator[tuple[str, str]]:
-    """A label and a text for each thing that came with the thought."""
+def particulars(entry: Entry, tools_run: set[str] | None = None) -> Iterator[tuple[str, str]]:
+    """A label and a text for each thing that came with a thought. `tools_run` is from `Session.tools_run`."""
     if isinstance(entry, Refusal):
         yield "Reason", entry.reason
     if not isinstance(entry, Step):
@@ -61,8 +62,11 @@ def particulars(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "Doing", older["step_description"]
     if "expected_outcome" in older:
         yield "Expects", older["expected_outcome"]
+    unavailable = unavailable_tools(entry)
     for tool in entry.recommendations:
-        parts = [tool["tool_name"] + (" (not available)" if is_unavailable(entry, tool["tool_name"]) else "")]
+        parts = [tool["tool_name"] + (" (not available)" if tool["tool_name"] in unavailable else "")]
+        if tools_run is not None:
+            parts.append("run" if tool["tool_name"] in tools_run else "not run")
         if "confidence" in tool:
             parts.append(f"{tool['confidence']:.0%}")
         parts.append(tool.get("rationale", ""))

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import assert_never
 
-from thinktui.core.model.entries import Entry, Note, Refusal, Reply, Step
+from thinktui.core.model.entries import Action, Entry, Note, Prompt, ReasoningSummary, Refusal, Reply, Said, Step
 from thinktui.core.model.errors import InvalidArguments
+from thinktui.core.model.fields import MAIN_LINE
 from thinktui.core.model.identity import project_name
 from thinktui.core.model.text import parse_duration, well_formed
 
-_TERM = re.compile(r'(?:(project|client|tool|since|is):)?(?:"([^"]*)(?:"|$)|(\S*))', re.IGNORECASE)
+_TERM = re.compile(r'(?:(project|client|tool|branch|since|is):)?(?:"([^"]*)(?:"|$)|(\S*))', re.IGNORECASE)
 _KINDS: dict[str, Callable[[Entry], bool]] = {
     "revision": lambda entry: isinstance(entry, Step) and entry.revision,
     "branch": lambda entry: isinstance(entry, Step) and entry.branch is not None,
@@ -16,7 +19,21 @@ _KINDS: dict[str, Callable[[Entry], bool]] = {
     "think": lambda entry: isinstance(entry, Note),
     "refused": lambda entry: isinstance(entry, Refusal),
     "reply": lambda entry: isinstance(entry, Reply),
+    "prompt": lambda entry: isinstance(entry, Prompt),
+    "action": lambda entry: isinstance(entry, Action),
+    "failed": lambda entry: isinstance(entry, Action) and entry.state == "failed",
+    "said": lambda entry: isinstance(entry, Said),
+    "summary": lambda entry: isinstance(entry, ReasoningSummary),
 }
+_NAMED: dict[str, Callable[[str, Entry], bool]] = {
+    "project": lambda value, entry: (
+        value in project_name(entry.session.project).lower() or value == entry.session.project.lower()
+    ),
+    "client": lambda value, entry: value in entry.by.client.lower(),
+    "tool": lambda value, entry: value == entry.by.tool or any(value in tool.lower() for tool in _tool_names(entry)),
+    "branch": lambda value, entry: isinstance(entry, Step) and value in (entry.branch or MAIN_LINE).lower(),
+}
+FILTER_HINT = "project:, client:, tool:, branch:, since:2h, is:revision, is:failed"
 
 
 class Query:
@@ -32,7 +49,7 @@ class Query:
             elif value.strip():
                 self.words.append(value)
         if not self.words and not self._filters:
-            raise InvalidArguments("give words to find, or a filter: project:, client:, tool:, since:2h, is:revision")
+            raise InvalidArguments(f"give words to find, or a filter: {FILTER_HINT}")
         patterns = [r"\s+".join(map(re.escape, word.split())) for word in self.words]
         self._patterns = [re.compile(pattern, re.IGNORECASE) for pattern in patterns]
 
@@ -48,13 +65,7 @@ class Query:
             return lambda entry: entry.created_at.timestamp() >= self.since
         if not value:
             raise InvalidArguments(f"{name}: takes a name")
-        if name == "project":
-            return lambda entry: (
-                value in project_name(entry.session.project).lower() or value == entry.session.project.lower()
-            )
-        if name == "client":
-            return lambda entry: value in entry.by.client.lower()
-        return lambda entry: value == entry.by.tool or any(value in tool.lower() for tool in _tool_names(entry))
+        return partial(_NAMED[name], value)
 
     def matches(self, entry: Entry) -> bool:
         # Plain loops, because this runs for every likely line of the spool.
@@ -81,20 +92,29 @@ class Query:
 
 
 def _tool_names(entry: Entry) -> Iterator[str]:
+    if isinstance(entry, Action):
+        yield entry.tool_name
     for tool in entry.recommendations if isinstance(entry, Step) else ():
         yield tool["tool_name"]
         yield from tool.get("alternatives", ())
 
 
 def _other_texts(entry: Entry) -> Iterator[str]:
-    if isinstance(entry, Refusal):
-        yield entry.reason
-    if isinstance(entry, Step):
-        yield entry.branch or ""
-        yield from _tool_names(entry)
-        yield from (tool.get("rationale", "") for tool in entry.recommendations)
-        yield from entry.remaining_steps or ()
-        if older := entry.current_step:
-            yield older.get("step_description", "")
-            yield older.get("expected_outcome", "")
-            yield from older.get("next_step_conditions", ())
+    match entry:
+        case Step():
+            yield entry.branch or ""
+            yield from _tool_names(entry)
+            yield from (tool.get("rationale", "") for tool in entry.recommendations)
+            yield from entry.remaining_steps or ()
+            if older := entry.current_step:
+                yield older.get("step_description", "")
+                yield older.get("expected_outcome", "")
+                yield from older.get("next_step_conditions", ())
+        case Refusal():
+            yield entry.reason
+        case Action():
+            yield from (entry.input, entry.output)
+        case Note() | Reply() | Prompt() | Said() | ReasoningSummary():
+            pass
+        case _:
+            assert_never(entry)

@@ -4,14 +4,14 @@ from collections import deque
 
 from msgspec import Struct
 
-from thinktui.core.model.entries import Entry, Reply, Step
+from thinktui.core.model.entries import Step, Thought
 
 MIN_RUN = 4
 _LONGEST_CYCLE = 3
 
 
 class Run(Struct):
-    """Entries in a row, each after the first saying again what one of the three before it said."""
+    """Thoughts in a row, each after the first saying again what one of the three before it said."""
 
     first: int
     last: int
@@ -19,14 +19,19 @@ class Run(Struct):
 
 
 class Repeats:
+    """The runs among a session's thoughts. Replies and activity between them do not break a run."""
+
     def __init__(self) -> None:
         self.runs: deque[Run] = deque(maxlen=1000)
-        self._recent: deque[tuple[type[Entry], str | None, str]] = deque(maxlen=_LONGEST_CYCLE)
+        self._recent: deque[tuple[type[Thought], str | None, str]] = deque(maxlen=_LONGEST_CYCLE)
         self._run = Run(0, 0)
 
-    def add(self, entry: Entry) -> None:
-        if isinstance(entry, Reply):
-            return
+    @property
+    def goes_on(self) -> bool:
+        """The latest thought is part of a run."""
+        return self._run.count >= MIN_RUN
+
+    def add(self, entry: Thought) -> None:
         said = (type(entry), entry.branch if isinstance(entry, Step) else None, entry.thought.strip())
         if said in self._recent:
             self._run.last = entry.seq

@@ -2,19 +2,24 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Literal
+from typing import Literal, assert_never
 
 from msgspec import Struct
 
-from thinktui.core.model.entries import Step
+from thinktui.core.model.entries import Entry, Step
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.identity import project_name
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line
+from thinktui.core.model.turns import Turns
 
 QUIET_SECONDS = 120
+# Clients often send nothing when the user answers or presses Esc, so neither status may stand for ever.
+WAITING_SECONDS = 3600
+ABANDONED_SECONDS = 86400
 
-Status = Literal["live", "idle", "done", "held", "gone"]
+Status = Literal["live", "idle", "done", "held", "gone", "waiting"]
+Phase = Literal["working", "ended", "cut short"]
 
 
 class Summary(Struct, frozen=True, kw_only=True):
@@ -26,13 +31,23 @@ class Summary(Struct, frozen=True, kw_only=True):
     client: str = ""
     git_branch: str | None = None
     server: str | None = None
+    """What must be running for the session to go on: a server, or with hooks the client's process."""
     steps: int = 0
     others: int = 0
+    actions: int = 0
+    latest: str = ""
+    """The first line of the newest entry, or of the action that keeps failing."""
+    asks: str = ""
+    """What the agent is waiting for, as in `asks to run make`."""
+    phase: Phase | None = None
+    """Where the turn stands; None without hooks."""
     progress: tuple[int, int] | None = None
     mid_chain: bool = False
     ends_with_step: bool = True
     repeats: int = 0
-    """The length of a run of repeated thoughts in the latest chain."""
+    """The length of a run of repeated thoughts in the latest chain, or of an action's failures."""
+    looping: bool = False
+    """The agent has not left that run yet."""
     overrun: bool = False
     """The latest chain has gone far past its first estimate."""
     skipped: str = ""
@@ -42,42 +57,78 @@ class Summary(Struct, frozen=True, kw_only=True):
         return project_name(self.project)
 
     def status(self, now: float, is_held: bool, is_running: Callable[[str], bool]) -> Status:
-        is_recent = now - self.updated_at.timestamp() < QUIET_SECONDS
+        quiet = now - self.updated_at.timestamp()
+        is_recent = quiet < QUIET_SECONDS
         if is_held:
             return "held"
-        if not self.mid_chain and (self.ends_with_step or not is_recent):
-            return "done"
-        if self.server and not is_running(self.server):
-            return "gone" if self.mid_chain else "done"
+        match self.phase:
+            case "ended":
+                return "done"
+            case "cut short":
+                return "gone"
+            case "working":
+                if quiet > ABANDONED_SECONDS or (self.server and not is_running(self.server)):
+                    return "gone"
+                if self.asks and quiet < WAITING_SECONDS:
+                    return "waiting"
+            case None:
+                if not self.mid_chain and (self.ends_with_step or not is_recent):
+                    return "done"
+                if self.server and not is_running(self.server):
+                    return "gone" if self.mid_chain else "done"
+            case _:
+                assert_never(self.phase)
         return "live" if is_recent else "idle"
 
 
 def summarise(file_id: str, session: Session, modified: datetime) -> Summary:
     last = next(session.agent_entries_newest_first(), None)
+    phase = _phase(session.turns)
     if last is None:
-        return Summary(id=file_id, name=file_id, title=file_id, updated_at=modified, skipped=session.skipped())
+        name, project = (session.key.name, session.key.project) if session.key and phase else (file_id, "")
+        skipped = session.skipped()
+        return Summary(
+            id=file_id, name=name, title=name, project=project, phase=phase, updated_at=modified, skipped=skipped
+        )
     chain = session.tree.latest
     opening = session.entries[chain.nodes[0].seq] if chain else next(iter(session.entries.values()))
-    run = session.repeats.runs[-1] if session.repeats.runs else None
+    loop = session.activity.calls.looping()
+    repeats = loop.failures_so_far if loop else _repeated_thoughts(session, opening)
     name = last.session.name
     return Summary(
         id=file_id,
         name=name,
-        title=first_line(opening.thought if name == DEFAULT_SESSION else name),
-        updated_at=last.created_at,
+        title=first_line((session.first_prompt() or opening).thought if name == DEFAULT_SESSION else name),
+        updated_at=max(last.created_at, session.activity.seen_at or last.created_at),
         project=last.session.project,
         client=last.by.client,
         git_branch=last.by.git_branch,
-        server=last.by.server,
+        server=session.turns.process if phase else last.by.server,
         steps=len(session.tree.nodes),
-        others=len(session.entries) - len(session.tree.nodes),
+        others=session.other_count,
+        actions=session.activity.actions,
+        latest=first_line((loop.action if loop else last).thought),
+        asks=first_line(session.activity.asks),
+        phase=phase,
         progress=(chain.nodes[-1].number, chain.total) if chain else None,
         mid_chain=bool(chain and chain.open),
         ends_with_step=isinstance(last, Step),
-        repeats=run.count if run and run.last >= opening.seq else 0,
+        repeats=repeats,
+        looping=bool(loop) or (bool(repeats) and session.repeats.goes_on),
         overrun=bool(chain and isinstance(opening, Step) and _overran(opening, len(chain.nodes))),
         skipped=session.skipped(),
     )
+
+
+def _phase(turns: Turns) -> Phase | None:
+    if not turns.known:
+        return None
+    return "working" if turns.working else "cut short" if turns.cut_short else "ended"
+
+
+def _repeated_thoughts(session: Session, opening: Entry) -> int:
+    run = session.repeats.runs[-1] if session.repeats.runs else None
+    return run.count if run and run.last >= max(opening.seq, session.activity.calls.turn_began) else 0
 
 
 def _overran(first: Step, length: int) -> bool:

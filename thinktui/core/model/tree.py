@@ -5,6 +5,7 @@
    ten minutes. The same total decides first, then recency. Any other step joins the latest-written chain.
 3. A step's parent is the tip of its branch. A new branch forks from its origin, else from the main line's tip.
 4. A number means the latest step so numbered in the chain: on the same branch, else the main line, else anywhere.
+5. A sub-agent's steps join only its own chains, and no other agent's steps join those.
 """
 
 from collections import deque
@@ -21,6 +22,8 @@ _COUNTERS = {"thought_number", "total_thoughts", "next_thought_needed"}
 
 
 class Node(Struct, frozen=True, gc=False):
+    """A step without its text."""
+
     seq: int
     chain: int
     number: int
@@ -28,10 +31,12 @@ class Node(Struct, frozen=True, gc=False):
 
 
 class Chain:
-    __slots__ = ("id", "nodes", "open", "tips", "total", "written_at")
+    """One line of reasoning from its step 1, with its branches. Its id is that step's seq."""
+
+    __slots__ = ("agent", "id", "nodes", "open", "tips", "total", "written_at")
 
     def __init__(self, first: Step) -> None:
-        self.id = first.chain
+        self.id, self.agent = first.chain, first.by.agent
         self.nodes: list[Node] = []
         self.tips: dict[str | None, Node] = {}
         self.total, self.open, self.written_at = first.total_thoughts, first.next_thought_needed, first.created_at
@@ -59,24 +64,32 @@ class Tree:
     def latest(self) -> Chain | None:
         return next(reversed(self.chains.values()), None)
 
+    def latest_of(self, agent: str | None) -> Chain | None:
+        for chain in reversed(self.chains.values()):
+            if chain.agent == agent:
+                return chain
+        return None
+
     @property
     def branches(self) -> list[str]:
         return sorted(self._branch_steps, key=self._branch_steps.__getitem__)
 
-    def missing_counters(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+    def missing_counters(self, sent: Mapping[str, Any], agent: str | None = None) -> dict[str, Any]:
         """Values for the counters that a call left out."""
         if sent.keys() >= _COUNTERS:
             return {}
-        latest = self.latest
+        latest = self.latest_of(agent)
         goes_on = latest and (latest.open or not _is_plain(sent))
         number = sent.get("thought_number") or (latest.nodes[-1].number + 1 if latest and goes_on else 1)
         total = max(number, sent.get("total_thoughts") or (latest.total if latest else 1))
         counters = {"thought_number": number, "total_thoughts": total, "next_thought_needed": number < total}
         return {name: value for name, value in counters.items() if name not in sent}
 
-    def place(self, sent: Mapping[str, Any], seq: int, now: datetime) -> tuple[int, int | None, int | None]:
+    def place(
+        self, sent: Mapping[str, Any], seq: int, now: datetime, agent: str | None = None
+    ) -> tuple[int, int | None, int | None]:
         """The chain, parent and revised step of a step with these arguments, each as a seq."""
-        chain, is_plain = self.latest, _is_plain(sent)
+        chain, is_plain = self.latest_of(agent), _is_plain(sent)
         if chain is None or (is_plain and sent["thought_number"] == 1):
             return seq, None, None
         if is_plain:
@@ -91,6 +104,8 @@ class Tree:
     def _followed(self, latest: Chain, number: int, total: int, now: datetime) -> Chain:
         fallback = None
         for chain in reversed(self.chains.values()):
+            if chain.agent != latest.agent:
+                continue
             if chain is not latest and now - chain.written_at > OPEN_FOR:
                 break
             if (chain is latest or chain.open) and chain.stands_at(number - 1):

@@ -13,10 +13,13 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from msgspec import Struct
 
-from thinktui.core.model.entries import Author, Receipt
+from thinktui.core.model.entries import Author, Receipt, Reply
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.results import Message
+from thinktui.core.model.session import SessionShape
+from thinktui.core.storage import mail
 from thinktui.core.storage.holds import Wait
+from thinktui.core.storage.spool import LOCK_SECONDS
 from thinktui.core.storage.writer import Writer, envelope
 
 POLL_SECONDS = 0.03
@@ -56,11 +59,13 @@ def listening(writer: Writer, stored: Stored, author: Author) -> Iterator[Listen
         yield Listener(writer, stored, author, wait)
 
 
-def deliver(writer: Writer, file_id: str, author: Author) -> list[Message]:
-    """Take every queued message, oldest first. If the spool fails they stay queued."""
-    with suppress(SpoolError), writer.open(file_id) as session:
+def deliver(
+    writer: Writer, file_id: str, author: Author, *, everything: bool = False, seconds: float = LOCK_SECONDS
+) -> list[Message]:
+    """Take the messages that are queued for this agent, oldest first. If the spool fails they stay queued."""
+    with suppress(SpoolError), writer.open(file_id, seconds) as session:
         shape = session.shape
-        replies = list(shape.queued.values())
+        replies = [reply for reply in shape.queued.values() if everything or _is_for(author.agent, reply, shape)]
         if replies:
             session.append(
                 *(
@@ -68,5 +73,12 @@ def deliver(writer: Writer, file_id: str, author: Author) -> list[Message]:
                     for seq, reply in enumerate(replies, shape.next_seq)
                 )
             )
+        if not shape.queued:
+            mail.unmark(writer.spool, file_id)
         return [Message(text=reply.thought, answers=reply.about) for reply in replies]
     return []
+
+
+def _is_for(agent: str | None, reply: Reply, shape: SessionShape) -> bool:
+    # The main agent takes over what was meant for a sub-agent that has ended.
+    return reply.to == agent or (agent is None and reply.to not in shape.turns.working)

@@ -49,7 +49,7 @@ class Recorder:
         problems, refused = check_plan(sent)
         with self.writer.open(file_id) as session:
             tree = session.shape.tree
-            for name, value in tree.missing_counters(sent).items():
+            for name, value in tree.missing_counters(sent, caller.author.agent).items():
                 sent[name] = value
                 if numbered or name != "thought_number":
                     arguments.warnings.append(f"{name} was missing; assumed {str(value).lower()}")
@@ -58,7 +58,7 @@ class Recorder:
             if refused:
                 session.append(_refusal(head, sent["thought"], " ".join(problem["message"] for problem in problems)))
             else:
-                chain, parent, revises = tree.place(sent, head["seq"], head["created_at"])
+                chain, parent, revises = tree.place(sent, head["seq"], head["created_at"], caller.author.agent)
                 extra = arguments.unknown or None
                 session.append(Step(**head, chain=chain, parent=parent, revises=revises, extra=extra, **sent))
             branches, length, has_mail = tree.branches, len(tree.nodes), bool(session.shape.queued)

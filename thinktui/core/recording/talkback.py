@@ -1,11 +1,28 @@
 """The user's side of talking back: queueing a reply, withdrawing it, and placing a hold."""
 
-from thinktui.core.model.entries import Author, Entry, Note, Receipt, Reply, SessionKey, Step
+import re
+from itertools import takewhile
+from typing import assert_never
+
+from thinktui.core.model.entries import (
+    Action,
+    Author,
+    Entry,
+    Note,
+    Prompt,
+    ReasoningSummary,
+    Receipt,
+    Refusal,
+    Reply,
+    Said,
+    SessionKey,
+    Step,
+)
 from thinktui.core.model.errors import InvalidArguments, ThinktuiError
 from thinktui.core.model.identity import file_id_of
-from thinktui.core.model.session import SessionShape
+from thinktui.core.model.session import Session, SessionShape
 from thinktui.core.model.text import well_formed
-from thinktui.core.storage import holds
+from thinktui.core.storage import holds, mail
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.writer import Writer, envelope
@@ -15,13 +32,12 @@ USER = Author(client="user")
 
 
 def send_reply(spool: Spool, file_id: str, text: str, answers: Entry | None = None) -> Reply:
-    """Queue a message about an entry, by default the latest step. It ends any hold."""
+    """Queue a message about an entry, by default the held call or the turn's latest step. It ends any hold."""
     text = well_formed(text).strip()
     if not 0 < len(text) <= MAX_REPLY_CHARACTERS:
         raise InvalidArguments(f"a reply takes 1 to {MAX_REPLY_CHARACTERS} characters; got {len(text)}")
     if answers is None:
-        newest_first = list(read_session(spool.sessions.path(file_id)).agent_entries_newest_first())
-        answers = max(newest_first, key=lambda entry: isinstance(entry, Step), default=None)
+        answers = _usual_subject(read_session(spool.sessions.path(file_id)), holds.current(spool, file_id))
     if answers is None:
         raise ThinktuiError(f"session {file_id} has nothing to reply to")
     with Writer(spool).open(file_id) as session:
@@ -31,7 +47,9 @@ def send_reply(spool: Spool, file_id: str, text: str, answers: Entry | None = No
             thought=text,
             answers=answers.answers if isinstance(answers, Reply) else answers.seq,
             about=_describe(answers),
+            to=answers.to if isinstance(answers, Reply) else answers.by.agent,
         )
+        mail.mark(spool, file_id)
         session.append(reply)
         holds.remove(spool, file_id)
     return reply
@@ -62,10 +80,37 @@ def _reachable_key(file_id: str, shape: SessionShape) -> SessionKey:
     return shape.key
 
 
+def _usual_subject(session: Session, hold: holds.Hold | None) -> Entry | None:
+    held_call = hold.call if hold else None
+    for entry in takewhile(lambda entry: not isinstance(entry, Prompt), session.agent_entries_newest_first()):
+        if entry.thought == held_call if held_call else isinstance(entry, Step):
+            return entry
+    return next(session.agent_entries_newest_first(), None)
+
+
 def _describe(entry: Entry) -> str:
-    # No agent text goes in here: it would reach the model inside the user's message.
-    if isinstance(entry, Reply):
-        return entry.about
-    if isinstance(entry, Step):
-        return f"step {entry.thought_number}"
-    return "a think note" if isinstance(entry, Note) else "a refused call"
+    match entry:
+        case Reply():
+            return entry.about
+        case Step():
+            branch = f" of branch {_label(entry.branch)}" if entry.branch else ""
+            return f"step {entry.thought_number}{branch}"
+        case Note():
+            return "a think note"
+        case Refusal():
+            return "a refused call"
+        case Action():
+            return f"your {_label(entry.tool_name)} call"
+        case Prompt():
+            return "the task"
+        case Said():
+            return "what you said"
+        case ReasoningSummary():
+            return "your reasoning"
+        case _:
+            assert_never(entry)
+
+
+def _label(name: str) -> str:
+    """An agent's name for something, as one short word: it reaches the model inside the user's message."""
+    return re.sub(r"[^\w.-]+", "-", name[:40]).strip("-") or "(unnamed)"

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from thinktui.core.model.entries import Entry, Receipt, Record
+from thinktui.core.model.entries import Entry, Record
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session
 from thinktui.core.model.summary import Status, Summary, summarise
@@ -21,7 +21,10 @@ _BYTES_IN_MEMORY = 48_000_000
 class Changes(NamedTuple):
     changed: list[str]
     arrivals: list[tuple[str, Entry]]
-    """Entries that nobody has been told of yet, each with its session's id, oldest first."""
+    """Entries that nobody has been told of yet, each with its session's id, oldest first.
+
+    An action comes again, under the same seq, each time its state changes.
+    """
 
 
 class SessionCache:
@@ -94,7 +97,7 @@ class SessionCache:
         reader = self._readers.pop(file_id, None) or Reader(self.folder.path(file_id), Session)
         before = reader.session if reader.offset else None
         try:
-            self._note_arrivals(file_id, reader.refresh(), from_start=reader.session is not before)
+            self._note_arrivals(file_id, reader.refresh(), reader.session, from_start=reader.session is not before)
             self._unreadable.pop(file_id, None)
         except SpoolError as error:
             self._unreadable[file_id] = str(error)
@@ -103,13 +106,13 @@ class SessionCache:
         self._readers[file_id] = reader
         return reader
 
-    def _note_arrivals(self, file_id: str, records: list[Record], *, from_start: bool) -> None:
+    def _note_arrivals(self, file_id: str, records: list[Record], session: Session, *, from_start: bool) -> None:
         # A file is read from its start after a trim or a restore too, and then only the clock tells what is new.
         since = self._reported_until.get(file_id, self._opened_at)
-        new = [r for r in records if not isinstance(r, Receipt) and (not from_start or r.created_at > since)]
+        new = [r for r in records if not from_start or r.created_at > since]
         if new:
             self._reported_until[file_id] = max(since, new[-1].created_at)
-            self._unreported.setdefault(file_id, []).extend(new)
+            self._unreported.setdefault(file_id, []).extend(session.entries_of(new))
 
     def _make_room(self) -> None:
         entries = sum(len(reader.session.entries) + 50 for reader in self._readers.values())

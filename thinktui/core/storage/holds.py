@@ -21,6 +21,8 @@ class Hold(msgspec.Struct, frozen=True):
     until: float | None = None
     """When the waiting call goes on by itself; None until a call waits."""
     server: str | None = None
+    call: str | None = None
+    """The tool call that a hook is holding, in one line. None for a thought, which is stored before it waits."""
 
 
 def hold_seconds() -> float:
@@ -81,13 +83,13 @@ class Wait(msgspec.Struct, frozen=True):
     hold: Hold
 
     @classmethod
-    def begin(cls, spool: Spool, file_id: str, server: str | None) -> Self | None:
+    def begin(cls, spool: Spool, file_id: str, server: str | None, call: str | None = None) -> Self | None:
         """None unless the session is held and no other call is waiting."""
         if current(spool, file_id) is not None:
             # The thought is stored already, so a spool in trouble costs the hold, not the call.
             with suppress(SpoolError), spool.locked():
                 if current(spool, file_id) == Hold():
-                    hold = Hold(time.time() + hold_seconds(), server)
+                    hold = Hold(time.time() + hold_seconds(), server, call)
                     _write(spool, file_id, msgspec.json.encode(hold))
                     return cls(spool, file_id, hold)
         return None

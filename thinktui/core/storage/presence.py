@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
+from thinktui.core.storage import processes
 from thinktui.core.storage.files import write_all
 from thinktui.core.storage.locking import lock_within, try_lock
 from thinktui.core.storage.spool import Spool
@@ -50,6 +51,8 @@ class Presence:
 
 
 def is_running(spool: Spool, server_id: str) -> bool:
+    if server_id.startswith(processes.PREFIX):
+        return processes.is_running(server_id)
     # The id comes from a spool line, so it is not trusted as a path.
     if not (server_id.isascii() and server_id.isalnum()):
         return False

@@ -76,12 +76,15 @@ class Spool:
         self.trash = SessionFolder(self.root / "trash")
         self.holds = self.root / "holds"
         self.servers = self.root / "servers"
+        self.mail = self.root / "mail"
+        """An empty file here tells the hooks that a reply may be queued in the session with that id."""
+        self.hook_log = self.root / "hooks.log"
         self.config = self.root / "config.toml"
         self._lock = str(self.root / "lock")
         self._scratch = self.root / "scratch.tmp"
 
     def create(self) -> None:
-        for folder in (self.root, self.sessions.directory, self.trash.directory, self.holds, self.servers):
+        for folder in (self.root, self.sessions.directory, self.trash.directory, self.holds, self.servers, self.mail):
             folder.mkdir(0o700, parents=True, exist_ok=True)
 
     def open(self, path: str | Path, flags: int) -> int:

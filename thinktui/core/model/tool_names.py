@@ -1,0 +1,53 @@
+"""Matches the tools that a model plans, which it names loosely, with the calls that a client reports."""
+
+import re
+from collections.abc import Iterator
+
+SHELL = "shell"
+QUESTION = "question"
+_FAMILIES = {
+    SHELL: "bash sh terminal powershell run_shell_command exec_command shell_command local_shell run_command",
+    QUESTION: "ask_user ask_user_question request_user_input",
+    "read": "read_file read_many_files view_file",
+    "edit": "edit_file multi_edit replace str_replace apply_patch patch",
+    "write": "write_file create_file",
+    "grep": "grep_search search_file_content rg ripgrep egrep",
+    "ls": "list list_dir list_directory",
+    "fetch": "web_fetch",
+    "websearch": "google_web_search",
+}
+_FAMILY_OF = {name.replace("_", ""): family for family, names in _FAMILIES.items() for name in [family, *names.split()]}
+_SERVER_PREFIX = re.compile(r".*(?:__|[:./])(?=.)", re.DOTALL)
+_QUOTED = re.compile(r""" '[^']*' | "[^"]*" """, re.VERBOSE)
+# These start another program, and so does whatever comes before `-m` or `run`.
+_WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "xargs", "npx", "uvx", "do", "then", "else", "if", "!"}
+
+
+def plain_name(tool: str) -> str:
+    """The same for every spelling of a tool: without case, punctuation or a server's prefix."""
+    name = re.sub(r"[\s_-]", "", _SERVER_PREFIX.sub("", tool[-200:], 1).lower())
+    return _FAMILY_OF.get(name, name)
+
+
+def names_of_call(tool: str, tool_input: str) -> set[str]:
+    """Every plain name by which a plan could mean this call."""
+    name = plain_name(tool)
+    if name == SHELL:
+        return {name, *map(plain_name, _programs(tool_input))}
+    if name in _FAMILIES or "__" in tool:
+        return {name}
+    # Gemini CLI and opencode join a server's name to its tool's with a single underscore.
+    words = tool[:200].split("_")
+    starts = range(2, len(words)) if words[0] == "mcp" else range(1, min(2, len(words)))
+    return {name, *(plain_name("_".join(words[start:])) for start in starts)}
+
+
+def _programs(command: str) -> Iterator[str]:
+    """Each program that a command line runs, alone and with its first argument, as in `git diff`."""
+    for part in re.split(r"[;&|()`\n]", _QUOTED.sub(" ", command)):
+        words = [word for word in part.split() if word == "-m" or not (word[0] in "-0123456789" or "=" in word)]
+        while words and words[0] in _WRAPPERS:
+            del words[0]
+        yield from (*words[:1], " ".join(words[:2]))
+        if words[1:2] in (["-m"], ["run"], ["exec"]):
+            yield from words[2:3]
