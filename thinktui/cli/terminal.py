@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 import click
 
-from thinktui.render.spans import UNWRAPPED, Line, clip, spread, text_of, width_of
+from thinktui.render.spans import UNWRAPPED, Line, clip, spread, steady, text_of, width_of
 
 _COLOURS = {"accent": "cyan", "code": "cyan", "success": "green", "warning": "yellow", "error": "red"}
 _COLOURS |= {"note": "magenta", "user": "bright_magenta", "heading": "blue", "flagged": "red", "hit": "yellow"}
+_COLOURS |= {"keyword": "magenta", "string": "green", "number": "yellow", "function": "blue", "prompt": "cyan"}
 _HUES = ("blue", "green", "magenta", "yellow", "cyan", "red")
 
 
@@ -26,9 +27,11 @@ def width() -> int:
 
 
 def printable(line: Line) -> str:
-    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+    if not sys.stdout.isatty():
         return text_of(line).rstrip()
-    return "".join(_styled(text, style.split()) for text, style in line)
+    if os.environ.get("NO_COLOR"):
+        return steady(text_of(line)).rstrip()
+    return "".join(_styled(steady(text), style.split()) for text, style in line)
 
 
 def _styled(text: str, names: list[str]) -> str:
@@ -36,7 +39,10 @@ def _styled(text: str, names: list[str]) -> str:
     return click.style(
         text,
         fg=next(filter(None, reversed(list(colours))), None),
-        bold="bold" in names or None,
-        dim="muted" in names or "faint" in names or None,
+        bold="bold" in names or "prompt" in names or None,
+        dim="muted" in names or "faint" in names or "comment" in names or None,
+        italic="italic" in names or None,
+        underline="underline" in names or None,
+        strikethrough="strike" in names or None,
         reverse="hit" in names or "reverse" in names or None,
     )

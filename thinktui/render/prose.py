@@ -19,8 +19,12 @@ _MARKDOWN = re.compile(
 def prose(text: str, style: str = "", query: Query | None = None) -> Line:
     text = visible(text)
     marks: list[Mark] = [(*found.span(), str(found.lastgroup)) for found in _MARKDOWN.finditer(text)]
-    marks += [(*found.span(), "flagged") for found in guard.phrases(text)]
-    return marked(text, style, marks + hits(text, query))
+    return marked(text, style, marks + notable(text, query))
+
+
+def notable(text: str, query: Query | None) -> list[Mark]:
+    """What stands out however the text is drawn: phrases that the guard flags, and the hits of a search."""
+    return [(*found.span(), "flagged") for found in guard.phrases(text)] + hits(text, query)
 
 
 def hits(text: str, query: Query | None) -> list[Mark]:

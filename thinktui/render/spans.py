@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from rich.cells import cell_len, get_character_cell_size
 
@@ -17,6 +17,17 @@ UNWRAPPED = 1_000_000
 
 _HANG = re.compile(r" *(?:(?:[-*+•]|\d{1,3}[.)]) +)?")
 _NEVER_STARTS_A_LINE = "，。、；：！？）》」』】”’,.;:!?)"
+_AS_EMOJI = re.compile("(?<!\u200d)(.)\ufe0f(\u20e3?)(?!\u200d)")
+
+
+def steady(text: str) -> str:
+    """Text as it goes to a terminal. Terminals disagree on the width of `⚠️`, so it becomes `⚠` and a space."""
+
+    def padded(found: re.Match[str]) -> str:
+        bare = found[1] + found[2]
+        return bare + " " * (cell_len(found[0]) - cell_len(bare))
+
+    return _AS_EMOJI.sub(padded, text) if "\ufe0f" in text else text
 
 
 def text_of(line: Line) -> str:
@@ -70,18 +81,32 @@ def joined(parts: Iterable[Span], separator: str = " · ") -> Line:
     return line
 
 
+def joined_lines(lines: Iterable[Line], separator: Span) -> Line:
+    return [span for line in lines for span in (separator, *line)][1:]
+
+
+def hanging(lead: Line, lines: Iterable[Line], under: Line | None = None) -> Iterator[Line]:
+    """`lead` before the first line, and `under`, or as much space, before the others."""
+    under = under or [(" " * width_of(lead), "")]
+    return ([*(under if number else lead), *line] for number, line in enumerate(lines))
+
+
 def wrap(line: Line, width: int, *, first_width: int | None = None, max_lines: int | None = None) -> list[Line]:
+    return list(wrapped(line, width, first_width=first_width, max_lines=max_lines))
+
+
+def wrapped(line: Line, width: int, *, first_width: int | None = None, max_lines: int | None = None) -> Iterator[Line]:
     """Break between words, or between CJK characters. List items hang under their first word."""
     text = text_of(line)
     width = max(2, width)
     spans = _Slicer(line)
-    lines: list[Line] = []
-    for start, end, indent, room in _breaks(text, width, max(2, first_width or width)):
-        if len(lines) + 1 == max_lines and text[end:].strip():
+    breaks = islice(_breaks(text, width, max(2, first_width or width)), max_lines)
+    for number, (start, end, indent, room) in enumerate(breaks, 1):
+        if number == max_lines and text[end:].strip():
             rest = [(piece.replace("\n", " "), style) for piece, style in spans.take(start, end + room)]
-            return [*lines, _with_ellipsis([(" " * indent, ""), *rest], room + indent)]
-        lines.append([(" " * indent, ""), *spans.take(start, end)] if indent else spans.take(start, end))
-    return lines[:max_lines]
+            yield _with_ellipsis([(" " * indent, ""), *rest], room + indent)
+        else:
+            yield [(" " * indent, ""), *spans.take(start, end)] if indent else spans.take(start, end)
 
 
 def _breaks(text: str, width: int, first_width: int) -> Iterator[tuple[int, int, int, int]]:
