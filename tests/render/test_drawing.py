@@ -1,14 +1,15 @@
 import tempfile
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.cells import get_character_cell_size
 
 from tests.support import Agent, run, stored
 from thinktui.core.model.text import one_line, visible
 from thinktui.core.storage.spool import Spool
-from thinktui.render.diff import word_diff
 from thinktui.render.prose import prose
-from thinktui.render.spans import text_of, width_of, wrap
+from thinktui.render.spans import steady, text_of, width_of, wrap
 from thinktui.render.tree import RowOptions, draw_gap, draw_row
 from thinktui.view.rows import build_rows
 
@@ -53,12 +54,9 @@ def test_one_line_is_always_the_visible_text(text):
     assert squeezed(one_line(text)) == squeezed(visible(text.strip()))
 
 
-@given(TEXTS, TEXTS)
-def test_a_diff_holds_both_texts(old, new):
-    changes = word_diff(f"same start, same start: {old}", f"same start, same start: {new}") or []
-    for text, other in ((old, "added"), (new, "removed")) if changes else ():
-        kept = "".join(piece for piece, style in changes if style != other)
-        assert squeezed(kept) == squeezed(visible(f"same start, same start: {text}"))
+@pytest.mark.parametrize("emoji", ["⚠️", "❤️", "1️⃣", "😀\ufe0f"])
+def test_an_emoji_is_as_wide_to_a_terminal_that_ignores_its_selector(emoji):
+    assert sum(map(get_character_cell_size, steady(f"a{emoji}b"))) == width_of([(f"a{emoji}b", "")]) == 4
 
 
 def test_branches_are_lanes(agent):

@@ -10,7 +10,7 @@ from thinktui.core.model.query import Query
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.recording import guard
-from thinktui.render.diff import side_by_side, word_diff
+from thinktui.render.diff import column_width, side_by_side, word_diff
 from thinktui.render.prose import clock_time, hits, prose
 from thinktui.render.spans import Line, marked, width_of, wrap
 from thinktui.render.tree import intensity, reply_state
@@ -104,7 +104,8 @@ class _Page:
             self.add(text)
         else:
             was = [(f"Was (step {old.thought_number})\n", "heading"), *prose(old.thought.strip("\n"), "muted")]
-            self.lines += side_by_side(was, [("Now\n", "heading"), *text], self._width)
+            room = column_width(self._width, 2)
+            self.lines += side_by_side([wrap(was, room), wrap([("Now\n", "heading"), *text], room)], room)
 
     def loose_ends(self, step: Step, session: Session) -> None:
         """References that lead nowhere are kept, and said so."""

@@ -1,43 +1,89 @@
-"""A revision against the step it revises."""
+"""A revision against the step it revises. The work is bounded, whatever the two texts are."""
 
 import re
-from difflib import SequenceMatcher
-from itertools import zip_longest
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import Match, SequenceMatcher
+from itertools import accumulate, islice, zip_longest
 
 from thinktui.core.model.text import visible
-from thinktui.render.spans import Line, spread, wrap
+from thinktui.render.spans import Line, joined_lines, spread
 
-# A CJK character is a word of its own. Each word carries the space that follows it.
-_WORD = re.compile(r"(?:[\u3000-\u9fff]|[^\W\u3000-\u9fff]+|\S)\s*")
+# A CJK character is a word of its own.
+_WORD = re.compile(r"[\u3000-\u9fff]|[^\W\u3000-\u9fff]+|\S")
 _ALIKE = 0.5
 _MAX_WORDS = 1500
+_MAX_COMPARISONS = 100_000
+_CONTEXT = 300
+
+
+class _BoundedMatcher(SequenceMatcher[str]):
+    """difflib is cubic on repetitive text. This one stops looking for matches once it has done its share of work."""
+
+    def __init__(self, before: list[str], after: list[str]) -> None:
+        super().__init__(None, before, after, autojunk=False)
+        counts = Counter(after)
+        self._cost_until = [0, *accumulate(counts[word] + 3 for word in before)]
+        self._budget = _MAX_COMPARISONS
+
+    def find_longest_match(self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None) -> Match:
+        cost = self._cost_until[-1 if ahi is None else ahi] - self._cost_until[alo]
+        if cost > self._budget:
+            return Match(alo, blo, 0)
+        self._budget -= cost
+        return super().find_longest_match(alo, ahi, blo, bhi)
 
 
 def word_diff(old: str, new: str) -> Line | None:
     """The new text with the old words struck out. None if the two are too different for that to read well."""
-    before, after = _WORD.findall(visible(old)), _WORD.findall(visible(new))
+    old, new = visible(old).strip("\n"), visible(new).strip("\n")
+    head = _shared_words(old, new)
+    tail = _shared_words(old[head:][::-1], new[head:][::-1])
+    before, after = (list(islice(_WORD.finditer(text, head, len(text) - tail), _MAX_WORDS + 1)) for text in (old, new))
     if max(len(before), len(after)) > _MAX_WORDS:
         return None
-    matcher = SequenceMatcher(None, [word.strip() for word in before], [word.strip() for word in after], autojunk=False)
-    if matcher.ratio() < _ALIKE:
+    blocks = _BoundedMatcher([word[0] for word in before], [word[0] for word in after]).get_matching_blocks()
+    pairs = [(before[block.a + n], after[block.b + n]) for block in blocks for n in range(block.size)]
+    shared = head + tail + sum(len(word[0]) for word, _ in pairs)
+    if 2 * shared < _ALIKE * (2 * (head + tail) + sum(len(word[0]) for word in before + after)):
         return None
-    line: Line = []
-    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        removed, added = "".join(before[old_start:old_end]), "".join(after[new_start:new_end])
-        if change == "equal":
-            # The text before a last word that was taken out ends without a space.
-            line.append((added if added[-1].isspace() or new_end < len(after) else removed, ""))
-            continue
-        if removed and added and not removed[-1].isspace() and added.isascii():
-            removed += " "
-        for words, style in ((removed, "removed"), (added, "added")):
-            bare = words.rstrip()
-            line += [(bare, style), (words[len(bare) :], "")]
-    return line
+    line: Line = [("…", "muted")] if head > _CONTEXT else []
+    line.append((new[max(0, head - _CONTEXT) : head], ""))
+    old_at = new_at = head
+    for was, now in pairs:
+        line += [*_change(old[old_at : was.start()], new[new_at : now.start()]), (now[0], "")]
+        old_at, new_at = was.end(), now.end()
+    line += _change(old[old_at : len(old) - tail], new[new_at : len(new) - tail])
+    line.append((new[len(new) - tail :][:_CONTEXT], ""))
+    return [*line, ("…", "muted")] if tail > _CONTEXT else line
 
 
-def side_by_side(left: Line, right: Line, width: int) -> list[Line]:
-    column = max(2, (width - 3) // 2)
+def _shared_words(old: str, new: str) -> int:
+    """The length of what both texts start with, up to a space."""
+    shared = old[: bisect_left(range(len(old)), True, key=lambda end: not new.startswith(old[: end + 1]))]
+    return max(shared.rfind(" "), shared.rfind("\n")) + 1
+
+
+def _change(removed: str, added: str) -> Line:
+    """What lies between two words that stayed, with the spaces of both texts."""
+    if removed == added or (removed.isspace() and added.isspace()):
+        return [(added, "")]
+    before = after = ""
+    if removed[:1].isspace() and added[:1].isspace():
+        before, removed, added = added[: len(added) - len(added.lstrip())], removed.lstrip(), added.lstrip()
+    if removed[-1:].isspace() and added[-1:].isspace():
+        after, removed, added = added[len(added.rstrip()) :], removed.rstrip(), added.rstrip()
+    would_touch = removed[-1:].strip() and added[:1].strip() and added[0].isascii()
+    between = " " if would_touch else ""
+    return [(before, ""), (removed, "removed"), (between, "muted"), (added, "added"), (after, "")]
+
+
+def side_by_side(columns: Sequence[Iterable[Line]], room: int) -> Iterator[Line]:
     blank: Line = []
-    rows = zip_longest(wrap(left, column), wrap(right, column), fillvalue=blank)
-    return [[*spread(old, [], column), (" │ ", "faint"), *new] for old, new in rows]
+    for parts in zip_longest(*columns, fillvalue=blank):
+        yield joined_lines((spread(part, [], room) for part in parts), (" │ ", "faint"))
+
+
+def column_width(width: int, count: int) -> int:
+    return max(2, (width - 3 * (count - 1)) // count)
