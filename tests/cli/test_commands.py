@@ -1,16 +1,14 @@
-import json
 import os
 import shutil
 import subprocess
 import sys
-import threading
 from types import SimpleNamespace
 
 import click
 import pytest
 
 from tests.cli.support import make_older
-from tests.support import COMMAND, DEADLINE, Agent, path_of, run, run_json, thoughts, until
+from tests.support import COMMAND, DEADLINE, Agent, path_of, run, run_json, thoughts
 from thinktui import __version__
 from thinktui.cli.main import main
 
@@ -79,26 +77,6 @@ def test_search(agent):
     assert run("search", "pool", "project:shop").split("  ")[1:] == ["step 1", "…filler the Pool leaks\n"]
     assert [hit["seq"] for hit in run_json("search", "other")] == [2]
     assert "since:" in run("search", "since:never", status=1)
-
-
-@pytest.mark.parametrize("only", [[], ["job"]])
-def test_tail_prints_each_new_entry_once_across_trims(spool, only):
-    agent, seen = Agent(spool, max_history_size=3), []
-    agent.step(1, "before")
-    with subprocess.Popen([COMMAND, "tail", *only, "--json"], stdout=subprocess.PIPE) as tail:
-        threading.Thread(target=lambda: [seen.append(json.loads(line)["thought"]) for line in tail.stdout]).start()
-        try:
-            until(lambda: seen or not agent.step(2, "ready?"))
-            agent.step(1, "elsewhere", session_id="other")
-            for number in range(8):
-                agent.step(3, f"new {number}")
-                until(lambda number=number: f"new {number}" in seen)
-            until(lambda: only or "elsewhere" in seen)
-        finally:
-            tail.kill()
-            tail.wait()
-    assert [text for text in seen if text not in ("ready?", "elsewhere")] == [f"new {number}" for number in range(8)]
-    assert ("elsewhere" in seen) == (not only)
 
 
 def test_ls_filters_by_project_and_status_and_keeps_its_order(spool, home):

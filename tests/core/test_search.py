@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from tests.activity import ActiveAgent
 from tests.support import Agent, path_of
 from thinktui.core import InvalidArguments
 from thinktui.core.model.query import Query
@@ -66,3 +67,19 @@ def test_steps_that_are_no_longer_shown_are_not_found(spool):
 def test_a_bad_query_is_refused(text):
     with pytest.raises(InvalidArguments):
         Query(text, 0)
+
+
+@pytest.mark.parametrize("damage", [b"", b"torn pool\n", b'{"pool'], ids=["whole", "damaged", "being written"])
+@pytest.mark.parametrize("others", [0, 20], ids=["common word", "rare word"])
+def test_the_hits_are_the_same_however_the_file_is_read(agent, spool, others, damage):
+    agent.chain(*["other"] * others, "pool 1", "pool 2")
+    with path_of(spool).open("ab") as file:
+        file.write(damage)
+    assert found(spool, "pool") == ["pool 1", "pool 2"]
+
+
+def test_steps_that_are_no_longer_shown_are_not_found_behind_activity(spool):
+    agent = ActiveAgent(spool)
+    Agent(spool, max_history_size=2).chain("pool 1", "pool 2", "pool 3")
+    agent.prompt("go on")
+    assert found(spool, "pool") == ["pool 2", "pool 3"]

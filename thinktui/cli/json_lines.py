@@ -1,15 +1,17 @@
 """What `--json` prints. Programs read it, so a field is never renamed or taken away."""
 
-from typing import Any
+from typing import Any, assert_never
 
 import msgspec
 
-from thinktui.core.model.entries import Entry, Reply, Step
+from thinktui.core.model.entries import Action, Entry, Note, Prompt, ReasoningSummary, Refusal, Reply, Said, Step
 from thinktui.core.model.identity import is_folder, project_name
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import visible_json, well_formed
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.trash import Trashed
+
+_INTERNAL = ("v", "id", "session", "keep", "about", "to", "subject", "failures", "said_at", "server", "process")
 
 
 def session_json(cache: SessionCache, file_id: str, item: Trashed | None) -> str:
@@ -32,18 +34,31 @@ def session_json(cache: SessionCache, file_id: str, item: Trashed | None) -> str
 
 def entry_json(file_id: str, entry: Entry, session: Session) -> str:
     stored = msgspec.to_builtins(entry)
-    facts = {
+    author = stored.pop("by")
+    for name in _INTERNAL:
+        stored.pop(name, None)
+        author.pop(name, None)
+    place = {
         "session": well_formed(file_id),
         "session_id": entry.session.name,
         "project": project_name(entry.session.project),
     }
-    facts |= stored.pop("by")
-    for internal in ("v", "id", "session", "keep", "about"):
-        stored.pop(internal, None)
-    facts.pop("server", None)
-    links = {"parent": entry.parent, "revises": entry.revises} if isinstance(entry, Step) else {}
-    state = {"state": session.state_of(entry)} if isinstance(entry, Reply) else {}
-    return _line(stored | links | state | facts)
+    return _line(stored | _always_given(entry, session) | place | author)
+
+
+def _always_given(entry: Entry, session: Session) -> dict[str, Any]:
+    """The fields that the record leaves out when they are empty, or does not hold."""
+    match entry:
+        case Step():
+            return {"parent": entry.parent, "revises": entry.revises}
+        case Reply():
+            return {"state": session.state_of(entry)}
+        case Action():
+            return {name: getattr(entry, name) for name in ("input", "output", "duration_ms", "recommended")}
+        case Note() | Refusal() | Prompt() | Said() | ReasoningSummary():
+            return {}
+        case _:
+            assert_never(entry)
 
 
 def _line(value: dict[str, Any]) -> str:

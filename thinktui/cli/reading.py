@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections import deque
+from collections.abc import Iterable, Iterator
 from threading import Event
 
 import click
@@ -9,6 +11,7 @@ import click
 from thinktui.cli.common import emit, json_option, session_argument, spool_option
 from thinktui.cli.json_lines import entry_json
 from thinktui.cli.terminal import printable, width
+from thinktui.core.model.entries import Action, ActionState, Entry
 from thinktui.core.model.text import one_line
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.lookup import find_session
@@ -24,11 +27,11 @@ from thinktui.view.rows import build_rows, lone_row
 @json_option
 @spool_option
 def show_command(spool: Spool, session: str, as_json: bool) -> None:
-    """Print a session's tree."""
+    """Print a session: its thoughts as a tree, and what the agent did between them."""
     file_id = find_session(spool, session)
     found = read_session(spool.sessions.path(file_id))
     if as_json:
-        emit(entry_json(file_id, entry, found) for entry in found.entries.values())
+        emit(entry_json(file_id, entry, found) for entry in found.timeline())
     else:
         options = RowOptions(width(), particulars=True)
         for row in build_rows(file_id, found):
@@ -42,17 +45,32 @@ def show_command(spool: Spool, session: str, as_json: bool) -> None:
 @json_option
 @spool_option
 def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
-    """Print new entries as they come, until interrupted."""
+    """Print new entries as they come, until interrupted.
+
+    An action is printed when it ends, and before that if it asks for permission.
+    """
     from thinktui.core.storage.watch import watch
 
     only = find_session(spool, session) if session else None
     cache, labels = SessionCache(spool), Labels()
     if sys.stdout.isatty():
         click.echo(f"Following {one_line(only or str(spool.root))}. Ctrl+C stops.", err=True)
-    for changed in watch(spool, dict(cache.stats), Event()):
-        for file_id, entry in cache.refresh(changed & {only} if only else changed).arrivals:
-            if as_json:
-                emit([entry_json(file_id, entry, cache.session(file_id))])
-            else:
-                options = RowOptions(width(), time.time())
-                emit(map(printable, draw_lone_row(lone_row(file_id, entry), labels.of(file_id, entry), options)))
+    changes = watch(spool, dict(cache.stats), Event())
+    arrivals = (arrival for ids in changes for arrival in cache.refresh(ids & {only} if only else ids).arrivals)
+    for file_id, entry in _worth_printing(arrivals):
+        if as_json:
+            emit([entry_json(file_id, entry, cache.session(file_id))])
+        else:
+            options = RowOptions(width(), time.time())
+            emit(map(printable, draw_lone_row(lone_row(file_id, entry), labels.of(file_id, entry), options)))
+
+
+def _worth_printing(arrivals: Iterable[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
+    """An action arrives at every change, and what is printed cannot be changed."""
+    printed: deque[tuple[str, ActionState]] = deque(maxlen=1000)
+    for file_id, entry in arrivals:
+        if isinstance(entry, Action):
+            if entry.state == "running" or (entry.id, entry.state) in printed:
+                continue
+            printed.append((entry.id, entry.state))
+        yield file_id, entry

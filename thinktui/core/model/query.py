@@ -68,11 +68,15 @@ class Query:
         return partial(_NAMED[name], value)
 
     def matches(self, entry: Entry) -> bool:
-        # Plain loops, because this runs for every likely line of the spool.
-        for pattern in self._patterns:
-            if not pattern.search(entry.thought) and not any(map(pattern.search, _other_texts(entry))):
-                return False
-        return not self._filters or all(passes(entry) for passes in self._filters)
+        return bool(self.select([entry]))
+
+    def select(self, entries: list[Entry]) -> list[Entry]:
+        """Those that match. It takes many at once because a call for each would cost as much as the test."""
+        for passes in self._filters:
+            entries = list(filter(passes, entries))
+        for find in (pattern.search for pattern in self._patterns):
+            entries = [entry for entry in entries if find(entry.thought) or any(map(find, _other_texts(entry)))]
+        return entries
 
     def hits_in(self, text: str) -> list[tuple[int, int]]:
         return sorted(found.span() for pattern in self._patterns for found in pattern.finditer(text))
@@ -80,15 +84,19 @@ class Query:
     def excerpt(self, entry: Entry) -> str:
         """An entry's text from just before the first word's hit, which may be in a rationale or a name."""
         for pattern in self._patterns:
-            found = pattern.search(entry.thought) or next(filter(None, map(pattern.search, _other_texts(entry))), None)
-            # A branch's name is shown beside the excerpt anyway.
-            if found and not (isinstance(entry, Step) and found.string == entry.branch):
+            if found := pattern.search(entry.thought) or _elsewhere(pattern, entry):
                 text, start = found.string, found.start()
                 if start <= 20:
                     return text
                 space = text.find(" ", start - 14, start)
                 return "…" + text[space + 1 if space >= 0 else start - 5 :]
         return entry.thought
+
+
+def _elsewhere(pattern: re.Pattern[str], entry: Entry) -> re.Match[str] | None:
+    found = next(filter(None, map(pattern.search, _other_texts(entry))), None)
+    # A branch's name is shown beside the excerpt anyway.
+    return None if found and isinstance(entry, Step) and found.string == entry.branch else found
 
 
 def _tool_names(entry: Entry) -> Iterator[str]:
