@@ -1,8 +1,15 @@
 import json
+import re
 import sys
 
-from tests.clients.test_install import given_file
+import pytest
+
+from tests.clients.support import given_file, install, write
 from tests.support import files_of, run
+from thinktui.clients import doctor, launch
+from thinktui.clients.client import Finding
+from thinktui.clients.config_file import ConfigFile, table_at
+from thinktui.clients.known import CLIENT_NAMES, client_named
 
 
 def entry(**fields):
@@ -40,3 +47,114 @@ def test_a_spool_that_cannot_be_written_fails(spool):
     spool.root.mkdir()
     spool.sessions.directory.write_text("in the way")
     assert "FAIL cannot write to the spool" in run("doctor", status=1)
+
+
+def findings(spool, name):
+    """The text of all that is not well with a client."""
+    found = [finding for finding in doctor.examine(spool) if finding.level != "ok" and finding.text.startswith(name)]
+    assert all(finding.fix for finding in found)
+    return [f"{finding.level} {finding.text}" for finding in found]
+
+
+@pytest.fixture
+def set_up(home, monkeypatch):
+    """Installs with hooks in a folder that Gemini trusts. The handshake is left out, since it takes a second."""
+    monkeypatch.setattr(doctor, "_handshake", lambda server, fix: Finding("ok", "handshake"))
+    (home / "shop").mkdir()
+    monkeypatch.chdir(home / "shop")
+
+    def install_in(name):
+        client = client_named(name)
+        install(client, hooks=True)
+        write(home / ".gemini/trustedFolders.json", json.dumps({str(home / "other"): "TRUST_PARENT"}))
+        if name == "codex":
+            events = ("user_prompt_submit", "pre_tool_use", "post_tool_use", "permission_request")
+            for event in (*events, "interrupt", "stop", "subagent_stop", "session_end"):
+                change(client.file, ("hooks", "state", f"{client.hooks.path}:{event}:0:0", "trusted_hash"), "sha256:0")
+        return client
+
+    return install_in
+
+
+def change(path, place, value):
+    ConfigFile(path).edit(lambda settings: table_at(settings, *place[:-1]).update({place[-1]: value}))
+
+
+CLAUDE, GEMINI, CODEX = ".claude/settings.json", ".gemini/settings.json", ".codex/config.toml"
+OPENCODE, TRUSTED = ".config/opencode/opencode.json", ".gemini/trustedFolders.json"
+OBSTACLES = [
+    ("claude-code", ".claude.json", "projects HOME/shop disabledMcpServers", ["thinktui"], "FAIL.*disabled in"),
+    ("claude-code", ".claude.json", "projects HOME/blog disabledMcpServers", ["thinktui"], "warn.*disabled in"),
+    ("claude-code", CLAUDE, "permissions allow", ["Read"], "FAIL.*not all allowed"),
+    ("claude-code", CLAUDE, "permissions allow", ["mcp__thinktui"], None),
+    ("claude-code", CLAUDE, "permissions allow", ["mcp__thinktui__*"], None),
+    ("claude-code", CLAUDE, "permissions deny", ["mcp__*"], "FAIL.*permissions.deny"),
+    ("claude-code", CLAUDE, "permissions deny", ["mcp__thinktui__clear_thinking_history", "Bash(rm *)"], None),
+    ("claude-code", "shop/.claude/settings.local.json", "permissions ask", ["mcp__thinktui"], "FAIL.*permissions.ask"),
+    ("claude-code", CLAUDE, "deniedMcpServers", [{"serverName": "thinktui"}], "FAIL.*deniedMcpServers"),
+    ("claude-code", "shop/.claude/settings.json", "disableAllHooks", True, "FAIL.*disableAllHooks"),
+    ("claude-code", CLAUDE, "hooks Stop", [], "warn.*no hook for Stop"),
+    ("gemini", TRUSTED, "HOME/other", "TRUST_FOLDER", "warn.*not a trusted folder"),
+    ("gemini", TRUSTED, "HOME/shop/../shop", "DO_NOT_TRUST", "FAIL.*not a trusted folder"),
+    ("gemini", ".gemini/mcp-server-enablement.json", "thinktui enabled", False, "FAIL.*is disabled"),
+    ("gemini", GEMINI, "mcp excluded", ["thinktui"], "FAIL.*mcp.excluded"),
+    ("gemini", "shop/.gemini/settings.json", "mcp allowed", ["github"], "FAIL.*mcp.allowed"),
+    ("gemini", GEMINI, "tools core", ["read_file"], "FAIL.*tools.core"),
+    ("gemini", GEMINI, "mcpServers thinktui excludeTools", ["think"], "warn.*excludeTools"),
+    ("gemini", GEMINI, "policyPaths", ["/etc/rules"], "FAIL.*not allowed"),
+    ("gemini", GEMINI, "policyPaths", ["~/.gemini/policies"], None),
+    ("gemini", GEMINI, "hooksConfig enabled", False, "FAIL.*hooksConfig.enabled"),
+    ("gemini", GEMINI, "hooksConfig disabled", ["thinktui"], "FAIL.*hooksConfig.disabled"),
+    ("codex", CODEX, "mcp_servers thinktui enabled", False, "FAIL.*switched off"),
+    ("codex", CODEX, "mcp_servers thinktui enabled_tools", [], "FAIL.*enabled_tools"),
+    ("codex", CODEX, "mcp_servers thinktui disabled_tools", ["think"], "warn.*hides think"),
+    ("codex", CODEX, "mcp_servers thinktui default_tools_approval_mode", "prompt", "warn.*ask at each"),
+    ("codex", CODEX, "mcp_servers thinktui args", ["--project", "blog"], "warn.*different projects"),
+    ("codex", CODEX, "features hooks", False, "FAIL.*features.hooks"),
+    (
+        "codex",
+        CODEX,
+        "hooks state HOME/.codex/hooks.json:stop:0:0 trusted_hash",
+        "",
+        "warn.*trusted the hooks for Stop",
+    ),
+    ("codex", CODEX, "hooks state HOME/.codex/hooks.json:stop:0:0 enabled", False, "FAIL.*Stop are switched off"),
+    ("opencode", OPENCODE, "permission", "ask", "FAIL.*ask at each"),
+    ("opencode", OPENCODE, "permission", {"*": "deny", "thinktui_*": "allow"}, None),
+    ("opencode", OPENCODE, "tools", {"thinktui*": False}, "FAIL.*deny our tools"),
+]
+
+
+@pytest.mark.parametrize(("name", "file", "place", "value", "expected"), OBSTACLES)
+def test_a_setting_that_stops_thinktui_is_reported(name, file, place, value, expected, set_up, spool, home):
+    set_up(name)
+    assert findings(spool, name) == []
+    keys = [str(home / key[5:]) if key.startswith("HOME/") else key for key in place.split()]
+    change(home / file, keys, value)
+    assert [bool(re.match(expected, text)) for text in findings(spool, name)] == ([True] if expected else [])
+
+
+@pytest.mark.parametrize("name", ["claude-code", "gemini"])
+def test_an_entry_from_the_last_release_fails_until_its_tools_are_allowed(name, set_up, spool):
+    client = set_up(name)
+    client.permission.remove()
+    [finding] = findings(spool, name)
+    assert re.match("FAIL.*asks at each thought", finding)
+    install(client)
+    assert findings(spool, name) == []
+
+
+@pytest.mark.parametrize("name", [name for name in CLIENT_NAMES if client_named(name).hooks])
+def test_hooks_whose_command_is_gone_or_that_write_elsewhere_are_reported(name, set_up, spool, home, monkeypatch):
+    client = set_up(name)
+    monkeypatch.setattr(launch, "_installed", lambda program: str(home / "gone" / program))
+    client.hooks.add(launch.Launch(["thinktui-server", "--spool", str(home / "other")]))
+    elsewhere, gone = findings(spool, name)
+    assert re.match("warn.*its hooks write to .*other", elsewhere)
+    assert re.match("FAIL.*thinktui-hook, which is not there", gone)
+
+
+def test_the_end_of_the_hooks_log_is_shown_as_plain_text(spool):
+    write(spool.root / "hooks.log", "".join(f"error {number}\n" for number in range(50)).encode() + b"\x1b[2J\xff\n")
+    report = run("doctor")
+    assert ("error 49" in report, "error 40" in report, "\x1b" in report) == (True, False, False)

@@ -5,13 +5,14 @@ import tomllib
 
 import pytest
 
+from tests.clients.support import COMMAND, given_file, install, uninstall
 from tests.support import SERVER, run
-from thinktui.clients import jsonc
-from thinktui.clients.install import CannotEdit, Setup
-from thinktui.clients.known import CLIENT_NAMES, client_named, command_of
+from thinktui.clients import jsonc, toml
+from thinktui.clients.config_file import CannotEdit
+from thinktui.clients.known import CLIENT_NAMES, client_named
+from thinktui.clients.launch import Launch
 from thinktui_server.catalogue import MESSAGE_HEADING
 
-COMMAND = ["/opt/bin/thinktui-server"]
 JSON_FILES = {
     "empty": "",
     "only a comment": "// nothing yet",
@@ -30,6 +31,10 @@ TOML_FILES = {
     "tables": '# top\nmodel = "m" # why\n\n[mcp_servers.other]\ncommand = "x"\n\n# about tui\n[tui]\nwide = true',
     "split tables": '[mcp_servers.a]\ncommand = "x"\n[tui]\nwide = true\n[mcp_servers.b]\ncommand = "y"\n',
     "inline": 'mcp_servers = { other = { command = "x" } }\n',
+    "version 1.1": 'bell = "\\e" # note\nmcp_servers = {\n  other = { command = "x", }, # why\n}\n',
+    "version 1.1, elsewhere": '[mcp_servers.other]\ncommand = "x"\nenv = {\n  A = "1", # why\n}\n',
+    "dotted keys": 'mcp_servers.other.command = "x"\nmodel = "m"\n\n[tui]\nwide = true\n',
+    "empty table": "[mcp_servers] # mine\n",
     "BOM and CRLF": '\ufeff# note\r\nmodel = "é"\r\n',
 }
 FILES = {f"json, {k}": ("gemini", v) for k, v in JSON_FILES.items()} | {
@@ -37,11 +42,8 @@ FILES = {f"json, {k}": ("gemini", v) for k, v in JSON_FILES.items()} | {
 }
 
 
-def given_file(name, content):
-    setup = Setup(client_named(name))
-    setup.client.file.parent.mkdir(parents=True, exist_ok=True)
-    setup.client.file.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return setup
+def command_in(client):
+    return Launch.of_entry(client.server.read()).command
 
 
 def comments(text):
@@ -54,36 +56,36 @@ def test_each_client_gets_an_absolute_command_and_loses_it_again(name, home):
     printed = run("install", name, "--print")
     assert (file.exists(), "thinktui" in printed) == (False, True)
     assert MESSAGE_HEADING in run("install", name, "--spool", "notes")
-    assert command_of(Setup(client_named(name)).entry()) == [SERVER, "--spool", str(home.resolve() / "notes")]
+    assert command_in(client_named(name)) == [SERVER, "--spool", str(home.resolve() / "notes")]
     assert run("install").split()[:3] == [name, "set", "up"]
     run("uninstall", name)
-    assert not file.exists()
+    assert [path for path in home.rglob("*") if path.is_file()] == []
 
 
 @pytest.mark.parametrize(("name", "before"), FILES.values(), ids=FILES)
 def test_everything_else_in_the_file_is_kept(name, before):
-    setup = given_file(name, before)
-    assert setup.install(COMMAND)
-    after = setup.client.file.read_bytes().decode()
-    assert (command_of(setup.entry()), comments(after)) == (COMMAND, comments(before))
+    client = given_file(name, before)
+    assert install(client)
+    after = client.file.read_bytes().decode()
+    assert (command_in(client), comments(after)) == (COMMAND, comments(before))
     assert after.startswith("\ufeff") == before.startswith("\ufeff")
     assert "\r\n" not in before or after.count("\n") == after.count("\r\n")
-    assert not setup.install(COMMAND)
-    assert setup.backup.read_bytes() == before.encode()
-    assert setup.uninstall()
-    assert setup.client.file.read_bytes() == before.encode()
-    assert not setup.uninstall()
+    assert not install(client)
+    assert client.server.file.backup.read_bytes() == before.encode()
+    assert uninstall(client)
+    assert client.file.read_bytes() == before.encode()
+    assert not uninstall(client)
 
 
 @pytest.mark.parametrize(("name", "before"), FILES.values(), ids=FILES)
 def test_uninstall_keeps_later_changes(name, before):
-    setup = given_file(name, before)
-    setup.install(COMMAND)
+    client = given_file(name, before)
+    install(client)
     later = "\n# later\n" if name == "codex" else "\n// later\n"
-    setup.client.file.write_bytes(setup.client.file.read_bytes() + later.encode())
-    assert setup.uninstall()
-    after = setup.client.file.read_bytes().decode()
-    assert (setup.entry(), comments(after), "later" in after, "other" in after) == (
+    client.file.write_bytes(client.file.read_bytes() + later.encode())
+    assert uninstall(client)
+    after = client.file.read_bytes().decode()
+    assert (client.server.read(), comments(after), "later" in after, "other" in after) == (
         None,
         comments(before),
         True,
@@ -101,16 +103,16 @@ def test_a_member_is_removed_from_any_position(text):
 
 def test_reinstalling_moves_the_program_and_keeps_the_users_own_settings():
     entry = {"command": "uvx", "args": ["thinktui-server", "--spool", "/old", "--tools", "think"], "env": {"A": "1"}}
-    setup = given_file("cursor", json.dumps({"mcpServers": {"thinktui": entry}}))
-    setup.install(COMMAND)
-    assert setup.entry() == {"command": COMMAND[0], "args": ["--tools", "think"], "env": {"A": "1"}}
+    client = given_file("cursor", json.dumps({"mcpServers": {"thinktui": entry}}))
+    install(client)
+    assert client.server.read() == {"command": COMMAND[0], "args": ["--tools", "think"], "env": {"A": "1"}}
 
 
 def test_the_spellings_of_vscode_codex_and_both_opencodes():
     def after(name, before, parse=json.loads):
-        setup = given_file(name, before)
-        setup.install(COMMAND)
-        return parse(setup.client.file.read_text())
+        client = given_file(name, before)
+        install(client)
+        return parse(client.file.read_text())
 
     plain, local = {"command": COMMAND[0], "args": []}, {"type": "local", "command": COMMAND}
     assert after("vscode", "") == {"servers": {"thinktui": {"type": "stdio", **plain}}}
@@ -123,12 +125,12 @@ def test_the_spellings_of_vscode_codex_and_both_opencodes():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX links and modes")
 def test_a_symlink_and_the_permissions_stay(home):
-    setup = given_file("cursor", "{}")
-    real = setup.client.file.rename(home / "dotfile.json")
+    client = given_file("cursor", "{}")
+    real = client.file.rename(home / "dotfile.json")
     real.chmod(0o640)
-    setup.client.file.symlink_to(real)
-    setup.install(COMMAND)
-    assert (setup.client.file.is_symlink(), real.stat().st_mode & 0o777, "thinktui" in real.read_text()) == (
+    client.file.symlink_to(real)
+    install(client)
+    assert (client.file.is_symlink(), real.stat().st_mode & 0o777, "thinktui" in real.read_text()) == (
         True,
         0o640,
         True,
@@ -147,8 +149,32 @@ def test_a_symlink_and_the_permissions_stay(home):
     ],
 )
 def test_a_file_that_cannot_be_edited_safely_is_left_alone(before):
-    setup = given_file("cursor", before)
+    client = given_file("cursor", before)
     with pytest.raises(CannotEdit):
-        setup.install(COMMAND)
+        install(client)
     assert '"thinktui": {' in run("install", "cursor", status=1)
-    assert (setup.client.file.read_bytes(), os.listdir(setup.client.file.parent)) == (before, ["mcp.json"])
+    assert (client.file.read_bytes(), os.listdir(client.file.parent)) == (before, ["mcp.json"])
+
+
+@pytest.mark.parametrize(
+    ("name", "editor", "before"), [("cursor", jsonc, '{"theme": "dark"}'), ("codex", toml, 'theme = "dark"')]
+)
+def test_an_edit_that_does_not_read_back_as_meant_is_not_written(name, editor, before, monkeypatch):
+    client = given_file(name, before)
+    with_member = editor.with_member
+    monkeypatch.setattr(editor, "with_member", lambda *edit: with_member(*edit).replace("dark", "light"))
+    with pytest.raises(CannotEdit, match="would have changed other settings"):
+        install(client)
+    assert client.file.read_text() == before
+
+
+def test_gemini_is_set_up_in_its_own_home_and_its_rules_file_is_named(home, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(home / "elsewhere"))
+    assert "to GEMINI.md" in run("install", "gemini")
+    assert sorted(path.name for path in (home / "elsewhere" / ".gemini").iterdir()) == ["policies", "settings.json"]
+    assert not (home / ".gemini").exists()
+
+
+def test_a_client_with_no_row_is_not_taken_for_another():
+    with pytest.raises(KeyError):
+        client_named("zed")

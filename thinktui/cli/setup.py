@@ -1,68 +1,107 @@
 """Setting up clients and the shell, and checking the result."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import click
 from click.shell_completion import get_completion_class
 
 from thinktui.cli.common import emit, say, spool_option
 from thinktui.clients import doctor
-from thinktui.clients.install import AGENT_INSTRUCTIONS, CannotEdit, Setup, server_command
+from thinktui.clients.client import Client
+from thinktui.clients.config_file import backup_of
+from thinktui.clients.install import Outcome, Role, Setup
 from thinktui.clients.known import CLIENT_NAMES, client_named
+from thinktui.clients.launch import Launch, server_command
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import visible
 from thinktui.core.storage.spool import Spool
 
 _client_choice = click.Choice(CLIENT_NAMES, case_sensitive=False)
+_AGENT_INSTRUCTIONS = (
+    "Keep short working notes with the thinktui tools: think for one note, sequential thinking for several steps.\n"
+    'A block after a tool\'s result that begins "Message from the user watching in thinktui" is from me: act on it.'
+)
+_STORED = (
+    "The hooks store your prompts, each tool call with the start and end of its input and output, what the agent\n"
+    "says, and the reasoning summaries that the client has saved. It all stays in {spool},\n"
+    "with well-known secrets masked. THINKTUI_HOOKS=off turns this off for one run, and --no-hooks for good."
+)
 
 
-@click.command("install")
-@click.argument("client", type=_client_choice, required=False, metavar="[CLIENT]")
+class _Wording(NamedTuple):
+    """How the output speaks of a part."""
+
+    added: str
+    already: str
+    noun: str
+
+
+_WORDING: dict[Role, _Wording] = {
+    "server": _Wording("Added thinktui to", "thinktui is already set up in", "thinktui"),
+    "permission": _Wording(
+        "Allowed thinktui's own tools, except the one that clears history, to run unasked in",
+        "Its tools are already allowed in",
+        "the rules that allowed its tools",
+    ),
+    "hooks": _Wording("Added its hooks to", "Its hooks are already in", "thinktui's hooks"),
+}
+
+
+@click.command("install", epilog=f"CLIENT is one of: {', '.join(CLIENT_NAMES)}.")
+@click.argument("name", type=_client_choice, required=False, metavar="[CLIENT]")
+@click.option(
+    "--hooks/--no-hooks",
+    default=None,
+    help="Also record prompts and tool calls, or stop doing so. With neither, hooks stay as they are.",
+)
 @click.option("--print", "only_print", is_flag=True, help="Print the entry, and change nothing.")
 @spool_option
-def install_command(spool: Spool, client: str | None, only_print: bool) -> None:
-    """Add thinktui to an MCP client. With no CLIENT, list those found.
-
-    CLIENT is claude-code, claude-desktop, cursor, vscode, codex, gemini or opencode.
-    """
-    if client is None and not only_print:
+def install_command(spool: Spool, name: str | None, hooks: bool | None, only_print: bool) -> None:
+    """Add thinktui to an MCP client. With no CLIENT, list those found."""
+    if hooks is not None:
+        _check_takes_hooks(name, hooks)
+    if name is None and not only_print:
         _list_clients()
         return
-    setup, command = Setup(client_named(client or "claude-desktop")), server_command(spool)
+    setup = Setup(client_named(name or "claude-desktop"))
     if only_print:
-        # Only the entry goes to stdout, so that it can be piped.
-        click.echo(f"Merge this into {setup.client.file if client else 'your client config'}:", err=True)
-        say(setup.snippet(command))
-        click.echo(f"\n{_advice()}", err=True)
+        _print_parts(setup, server_command(spool), is_named=name is not None, hooks=bool(hooks))
         return
-    try:
-        changed = setup.install(command)
-    except CannotEdit as error:
-        emit([f"Add this to {setup.client.file} yourself:", "", setup.snippet(command), "", _advice()])
-        raise ThinktuiError(f"nothing was changed: {error}") from None
-    if changed:
-        backup = f" (backup: {setup.backup})" if setup.backup.exists() else ""
-        emit([f"Added thinktui to {setup.client.file}{backup}", f"Restart {client}, then run: thinktui doctor"])
-    else:
-        say(f"thinktui is already set up in {setup.client.file}")
-    emit(["", _advice()])
+    client, server = setup.client, setup.launch(server_command(spool))
+    outcomes = list(setup.install(server, hooks=hooks))
+    emit(line for outcome in outcomes for line in _report(outcome, server))
+    if any(outcome.error for outcome in outcomes):
+        emit(["", _advice(client)])
+        _raise_errors(outcomes)
+    if hooks:
+        emit(["", _STORED.format(spool=server.spool_root())])
+    elif hooks is None and client.hooks and setup.state() == "set up":
+        emit(["", "To see prompts and tool calls too, even when the agent keeps no notes, install with --hooks."])
+    steps = [client.step_left, client.hook_step_left if hooks else ""]
+    if any(outcome.changed for outcome in outcomes):
+        steps.append(f"Restart {name}, then run: thinktui doctor")
+    emit(["", *filter(None, steps)] if any(steps) else [])
+    emit(["", _advice(client)])
 
 
 @click.command("uninstall")
-@click.argument("client", type=_client_choice, metavar="CLIENT")
+@click.argument("name", type=_client_choice, metavar="CLIENT")
 @spool_option
-def uninstall_command(spool: Spool, client: str) -> None:
-    """Take thinktui out of an MCP client. Stored thoughts stay."""
-    setup = Setup(client_named(client))
-    try:
-        removed = setup.uninstall()
-    except CannotEdit as error:
-        raise ThinktuiError(f"nothing was changed: {error}; remove the thinktui entry yourself") from None
-    say(f"Removed thinktui from {setup.client.file}" if removed else f"thinktui is not in {setup.client.file}")
+def uninstall_command(spool: Spool, name: str) -> None:
+    """Take thinktui and its hooks out of an MCP client. Stored thoughts stay."""
+    client = client_named(name)
+    outcomes = Setup(client).uninstall()
+    emit(_removal(outcome) for outcome in outcomes if outcome.changed)
+    _raise_errors(outcomes, "; take thinktui out of it yourself")
+    if not any(outcome.changed for outcome in outcomes):
+        say(f"thinktui is not in {client.file}")
 
 
 @click.command("doctor")
 @spool_option
 def doctor_command(spool: Spool) -> None:
-    """Check the spool, and start the server as each client would."""
+    """Check the spool and the hooks, and start the server as each client would."""
     failures = 0
     for finding in doctor.examine(spool):
         failures += finding.level == "FAIL"
@@ -86,12 +125,52 @@ def completion_command(spool: Spool, shell: str) -> None:
 
 def _list_clients() -> None:
     found = [Setup(client) for client in map(client_named, CLIENT_NAMES) if client.is_present]
-    emit(f"{setup.client.name:<15} {setup.state():<11} {setup.client.file}" for setup in found)
+    emit(f"{setup.client.name:<15} {setup.state():<18} {setup.client.file}" for setup in found)
     if found:
         say("\nSet one up with: thinktui install CLIENT")
     else:
         say(f"No MCP client was found. Name one anyway with `thinktui install CLIENT`: {', '.join(CLIENT_NAMES)}")
 
 
-def _advice() -> str:
-    return f"Agents rarely call a tool unprompted. Add these lines to AGENTS.md or CLAUDE.md:\n\n{AGENT_INSTRUCTIONS}"
+def _check_takes_hooks(name: str | None, hooks: bool) -> None:
+    able = [client.name for client in map(client_named, CLIENT_NAMES) if client.hooks]
+    if name is None or (hooks and name not in able):
+        raise click.UsageError(f"hooks need one of these as CLIENT: {', '.join(able)}")
+
+
+def _print_parts(setup: Setup, command: list[str], *, is_named: bool, hooks: bool) -> None:
+    for role, part in setup.parts(hooks=hooks):
+        click.echo(f"Merge this into {part.path if is_named else 'your client config'}:", err=True)
+        # Only the server's entry goes to stdout, so that it can be piped.
+        click.echo(part.snippet(Launch(command)), err=role != "server")
+        click.echo(err=True)
+    click.echo(_advice(setup.client if is_named else None), err=True)
+
+
+def _report(outcome: Outcome, server: Launch) -> Iterator[str]:
+    path, wording = outcome.part.path, _WORDING[outcome.role]
+    if outcome.error:
+        if outcome.is_wanted:
+            yield f"Add this to {path} yourself:\n\n{outcome.part.snippet(server)}\n"
+    elif not outcome.is_wanted:
+        yield _removal(outcome) if outcome.changed else f"No hooks of thinktui's are in {path}"
+    elif outcome.changed:
+        yield f"{wording.added} {path}" + (f" (backup: {backup_of(path)})" if backup_of(path).exists() else "")
+    else:
+        yield f"{wording.already} {path}"
+
+
+def _removal(outcome: Outcome) -> str:
+    return f"Removed {_WORDING[outcome.role].noun} from {outcome.part.path}"
+
+
+def _raise_errors(outcomes: list[Outcome], advice: str = "") -> None:
+    if errors := dict.fromkeys(str(outcome.error) for outcome in outcomes if outcome.error):
+        extent = "a file was left as it was" if any(outcome.changed for outcome in outcomes) else "nothing was changed"
+        raise ThinktuiError(f"{extent}: {'; '.join(errors)}{advice}")
+
+
+def _advice(client: Client | None) -> str:
+    rules = client.rules_file if client else "AGENTS.md, CLAUDE.md or GEMINI.md"
+    purpose = "Agents rarely call a tool unprompted, and may ignore a reply that you have not vouched for."
+    return f"{purpose}\nAdd these lines to {rules}:\n\n{_AGENT_INSTRUCTIONS}"

@@ -1,1 +1,1 @@
-"""MCP clients: adding the server to their configuration, and checking that it starts."""
+"""MCP clients: adding the server and the hooks to their configuration, and checking that they would work."""

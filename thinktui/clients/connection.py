@@ -15,10 +15,12 @@ from thinktui.core.model.errors import ThinktuiError
 
 
 class ConnectionFailed(ThinktuiError):
-    pass
+    """The server did not start, or did not answer as an MCP server."""
 
 
 class Connection:
+    """A server process, and one request to it at a time."""
+
     def __init__(
         self, command: Sequence[str], *, env: Mapping[str, str] | None = None, cwd: Path | None = None
     ) -> None:

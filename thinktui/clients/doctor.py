@@ -1,30 +1,29 @@
-"""Checks the spool and each client's entry. The only call it makes reads history, so it records nothing."""
+"""Checks the spool, and each client's entry and hooks. Its only call reads history, so it records nothing."""
 
 import os
 import shlex
+import shutil
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
+from thinktui.clients.client import Check, Client, Finding
+from thinktui.clients.config_file import CannotEdit, value_at
 from thinktui.clients.connection import Connection, ConnectionFailed
-from thinktui.clients.install import CannotEdit, Setup, server_command
-from thinktui.clients.known import CLIENT_NAMES, client_named, command_of
-from thinktui.core.model.errors import ThinktuiError
-from thinktui.core.model.text import plural
+from thinktui.clients.known import CLIENT_NAMES, client_named
+from thinktui.clients.launch import Launch, server_command
+from thinktui.core.model.errors import SpoolBusy, ThinktuiError
+from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.spool import Spool, default_root
 from thinktui.settings.config import Config
 
 _SESSIONS_CHECKED = 200
+_LOG_LINES_SHOWN = 5
 # About all that the strictest clients pass on to a server.
 _PASSED_ON = ("PATH", "HOME", "USER", "LANG", "TMPDIR", "SYSTEMROOT", "USERPROFILE", "TEMP", "PATHEXT")
-
-
-class Finding(NamedTuple):
-    level: Literal["ok", "warn", "FAIL"]
-    text: str
-    fix: str = ""
 
 
 def examine(spool: Spool) -> Iterator[Finding]:
@@ -33,14 +32,16 @@ def examine(spool: Spool) -> Iterator[Finding]:
         Config(spool)
     except ThinktuiError as error:
         yield Finding("FAIL", str(error), "correct the file, or delete it")
-    findings = 0
-    for name in CLIENT_NAMES:
-        for finding in _examine_client(Setup(client_named(name)), spool):
-            findings += 1
-            yield finding
-    if not findings:
-        yield _handshake("the server", server_command(spool), {}, "reinstall thinktui")
+    is_any_set_up = False
+    for client in map(client_named, CLIENT_NAMES):
+        for finding in _examine_client(client, spool):
+            is_any_set_up = True
+            yield finding._replace(text=f"{client.name}: {finding.text}")
+    if not is_any_set_up:
+        finding = _handshake(Launch(server_command(spool)), "reinstall thinktui")
+        yield finding._replace(text=f"the server: {finding.text}")
         yield Finding("warn", "no client is set up", "thinktui install")
+    yield from _examine_hook_log(spool)
 
 
 def _examine_spool(spool: Spool) -> Iterator[Finding]:
@@ -51,7 +52,7 @@ def _examine_spool(spool: Spool) -> Iterator[Finding]:
             probe.unlink()
         cache = SessionCache(spool)
     except ThinktuiError as error:
-        fix = "resume or end that process" if "held the lock" in str(error) else "make room, or make the folder yours"
+        fix = "resume or end that process" if isinstance(error, SpoolBusy) else "make room, or make the folder yours"
         yield Finding("FAIL", str(error), f"{fix}; or choose another folder with --spool")
         return
     yield Finding("ok", f"the spool {spool.root} is writable, with {plural(len(cache.stats), 'session')}")
@@ -63,51 +64,90 @@ def _examine_spool(spool: Spool) -> Iterator[Finding]:
             yield Finding("warn", f"{file_id}: {trouble}", fix)
 
 
-def _examine_client(setup: Setup, spool: Spool) -> Iterator[Finding]:
-    name = setup.client.name
-    reinstall = f"thinktui install {name}" + ("" if spool.root == default_root() else f" --spool {spool.root}")
-    try:
-        entry = setup.entry()
-    except CannotEdit as error:
-        yield Finding("FAIL", f"{name}: {error}", f"correct the file, then run: {reinstall}")
+def _examine_hook_log(spool: Spool) -> Iterator[Finding]:
+    log = spool.root / "hooks.log"
+    if not log.is_file():
         return
+    with log.open(encoding="utf-8", errors="replace") as lines:
+        newest = deque(filter(str.strip, lines), _LOG_LINES_SHOWN)
+    if newest:
+        age = duration(max(0, time.time() - log.stat().st_mtime))
+        shown = "".join(f"\n       {one_line(line, 300)}" for line in newest)
+        yield Finding(
+            "warn", f"hooks have met errors, the last {age} ago:{shown}", f"once that is put right, delete {log}"
+        )
+
+
+def _examine_client(client: Client, spool: Spool) -> Iterator[Finding]:
+    reinstall = f"thinktui install {client.name}"
+    if spool.root != default_root():
+        reinstall += f" --spool {shlex.quote(str(spool.root))}"
+    seen = set()  # Several checks may stumble over one broken file.
+    for findings in (_examine_server(client, spool, reinstall), _examine_hooks(client, spool, f"{reinstall} --hooks")):
+        try:
+            yield from findings
+        except CannotEdit as error:
+            if str(error) not in seen:
+                yield Finding("FAIL", str(error), f"correct the file, then run: {reinstall}")
+            seen.add(str(error))
+
+
+def _examine_server(client: Client, spool: Spool, reinstall: str) -> Iterator[Finding]:
+    entry = client.server.read()
     if entry is None:
         return
-    command = command_of(entry)
-    if command is None:
-        is_remote = isinstance(entry, dict) and any("url" in key.lower() for key in entry)
-        problem = "is an HTTP address, which is not checked" if is_remote else "has no command"
-        fix = "open /healthz on that server" if is_remote else f"thinktui uninstall {name}, then {reinstall}"
-        yield Finding("warn" if is_remote else "FAIL", f"{name}: the entry {problem}", fix)
+    if server := Launch.of_entry(entry):
+        yield _handshake(server, reinstall)
+        yield from _examine_launch("it writes", server, spool, reinstall)
+    elif isinstance(entry, dict) and any("url" in key.lower() for key in entry):
+        yield Finding("warn", "the entry is an HTTP address, which is not checked", "open /healthz on that server")
+    else:
+        yield Finding("FAIL", "the entry has no command", f"thinktui uninstall {client.name}, then {reinstall}")
         return
-    variables = entry.get("env") or entry.get("environment")
-    variables = {str(key): str(value) for key, value in variables.items()} if isinstance(variables, dict) else {}
-    yield _handshake(name, command, variables, reinstall)
-    if entry.get("disabled") is True or entry.get("enabled") is False:
-        yield Finding("FAIL", f"{name}: the entry is switched off", f"switch it on in {setup.client.file}")
-    if not os.path.isabs(command[0]):
-        yield Finding("warn", f"{name}: {command[0]} is not an absolute path, so the client may not find it", reinstall)
-    if (theirs := _spool_of(command, variables)) != Path(os.path.realpath(spool.root)):
-        fix = f"watch it with `thinktui --spool {theirs}`, or run: {reinstall}"
-        yield Finding("warn", f"{name}: it writes to {theirs}, not to {spool.root}", fix)
+    if value_at(entry, "disabled") is True or value_at(entry, "enabled") is False:
+        yield Finding("FAIL", "the entry is switched off", f"switch it on in {client.file}")
+    yield from _run(client.server_checks, reinstall)
 
 
-def _handshake(who: str, command: list[str], variables: dict[str, str], fix: str) -> Finding:
-    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | variables
+def _examine_hooks(client: Client, spool: Spool, reinstall: str) -> Iterator[Finding]:
+    if client.hooks is None or (hook := client.hooks.installed()) is None:
+        return
+    problems = [*_examine_launch("its hooks write", hook, spool, reinstall), *_run(client.hook_checks, reinstall)]
+    if not shutil.which(hook.command[0]):
+        problems.append(Finding("FAIL", f"its hooks run {hook.command[0]}, which is not there", reinstall))
+    if gap := client.hooks.gap():
+        problems.append(Finding("warn", gap, reinstall))
+    if (server := Launch.of_entry(client.server.read())) and server.option("project") != hook.option("project"):
+        problems.append(Finding("warn", "its hooks and its server name different projects", reinstall))
+    if os.environ.get("THINKTUI_HOOKS") == "off":
+        text = "THINKTUI_HOOKS is off, so its hooks record nothing when it is started from this shell"
+        problems.append(Finding("warn", text, "unset THINKTUI_HOOKS"))
+    yield from problems or [Finding("ok", f"hooks are in {client.hooks.path}, and their command exists")]
+
+
+def _examine_launch(writes: str, launch: Launch, spool: Spool, reinstall: str) -> Iterator[Finding]:
+    if not os.path.isabs(program := launch.command[0]):
+        yield Finding("warn", f"{program} is not an absolute path, so the client may not find it", reinstall)
+    if (theirs := launch.spool_root()) != Path(os.path.realpath(spool.root)):
+        fix = f"watch it with `thinktui --spool {shlex.quote(str(theirs))}`, or run: {reinstall}"
+        yield Finding("warn", f"{writes} to {theirs}, not to {spool.root}", fix)
+
+
+def _run(checks: Iterable[Check], reinstall: str) -> Iterator[Finding]:
+    for check in checks:
+        yield from check(reinstall)
+
+
+def _handshake(server: Launch, fix: str) -> Finding:
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | dict(server.variables)
     started = time.monotonic()
     try:
-        with Connection(command, env=environment) as connection:
+        with Connection(server.command, env=environment) as connection:
             connection.initialize("thinktui-doctor", seconds=10)
             tools: Any = connection.request("tools/list", {}).get("tools", [])
             ready = time.monotonic() - started
             if (result := connection.call("get_thinking_history", {}, seconds=20)).get("isError"):
                 raise ConnectionFailed(f"reading history failed: {result.get('content')}")
     except ConnectionFailed as error:
-        return Finding("FAIL", f"{who}: {error}", fix)
-    return Finding("ok", f"{who}: handshake in {ready:.2f} s, {plural(len(tools), 'tool')} listed, a call answered")
-
-
-def _spool_of(command: list[str], variables: dict[str, str]) -> Path:
-    words = [part for word in command for part in (word.split("=", 1) if word.startswith("--spool=") else [word])]
-    given = words[words.index("--spool") + 1] if "--spool" in words[:-1] else variables.get("THINKTUI_SPOOL")
-    return Path(os.path.realpath(Spool(given or default_root()).root))
+        return Finding("FAIL", str(error), fix)
+    return Finding("ok", f"handshake in {ready:.2f} s, {plural(len(tools), 'tool')} listed, a call answered")

@@ -1,0 +1,98 @@
+"""Claude Code keeps its servers in one file, and its permissions and hooks in another."""
+
+import shlex
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from thinktui.clients.client import Client, Finding, folder_from, is_working_in
+from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
+from thinktui.clients.hook_parts import CommandHooks, time_limits
+from thinktui.clients.parts import ALLOWED_TOOLS, AllowList, ServerEntry
+
+EVENTS = (
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PermissionRequest",
+    "Notification",
+    "Stop",
+    "SubagentStop",
+    "SessionEnd",
+)
+_SERVER = f"mcp__{NAME}"
+_RULES = [f"{_SERVER}__{tool}" for tool in ALLOWED_TOOLS]
+
+
+def client(name: str) -> Client:
+    settings = _folder() / "settings.json"
+    return Client(
+        name,
+        ServerEntry(_state_file()),
+        "CLAUDE.md",
+        permission=AllowList(settings, ("permissions", "allow"), _RULES),
+        hooks=CommandHooks(settings, name, time_limits(EVENTS, before_tool="PreToolUse"), _handler),
+        server_checks=(_disabled_in_projects, _kept_out, _not_permitted),
+        hook_checks=(_hooks_disabled,),
+        home=_folder(),
+    )
+
+
+def _folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+
+
+def _state_file() -> Path:
+    return (folder_from("CLAUDE_CONFIG_DIR") or Path.home()) / ".claude.json"
+
+
+def _handler(command: list[str], seconds: int) -> Settings:
+    return {"command": shlex.join(command), "timeout": seconds}  # On Windows too, its shell is bash.
+
+
+def _layers() -> dict[Path, Settings]:
+    """The settings that apply in the current folder, weakest first."""
+    project = Path.cwd() / ".claude"
+    paths = (_folder() / "settings.json", project / "settings.json", project / "settings.local.json")
+    return {path: ConfigFile(path).read() for path in paths}
+
+
+def _disabled_in_projects(reinstall: str) -> Iterator[Finding]:
+    projects = ConfigFile(_state_file()).read().get("projects")
+    for folder in projects if isinstance(projects, dict) else ():
+        if NAME in strings_at(projects, folder, "disabledMcpServers"):
+            fix = "start claude in that folder, and enable thinktui in /mcp"
+            yield Finding("FAIL" if is_working_in(folder) else "warn", f"the server is disabled in {folder}", fix)
+
+
+def _kept_out(reinstall: str) -> Iterator[Finding]:
+    for path, settings in _layers().items():
+        if isinstance(denied := settings.get("deniedMcpServers"), list) and {"serverName": NAME} in denied:
+            yield Finding("FAIL", "deniedMcpServers names the server", f"take it out of that list in {path}")
+
+
+def _not_permitted(reinstall: str) -> Iterator[Finding]:
+    allowed: set[str] = set()
+    mode = None
+    for path, settings in _layers().items():
+        for verdict in ("deny", "ask"):
+            for rule in strings_at(settings, "permissions", verdict):
+                if _covered_by(rule):
+                    text = f"permissions.{verdict} has {rule}, which outranks any rule that allows our tools"
+                    yield Finding("FAIL", text, f"take it out of {path}")
+        allowed.update(*map(_covered_by, strings_at(settings, "permissions", "allow")))
+        mode = value_at(settings, "permissions", "defaultMode") or mode
+    if allowed != set(_RULES) and mode != "bypassPermissions":
+        text = "our tools are not all allowed, so it asks at each thought, and `claude -p` refuses them"
+        yield Finding("FAIL", text, reinstall)
+
+
+def _covered_by(rule: str) -> set[str]:
+    return {ours for ours in _RULES if rule == _SERVER or fnmatchcase(ours, rule)}
+
+
+def _hooks_disabled(reinstall: str) -> Iterator[Finding]:
+    said = [(path, layer["disableAllHooks"]) for path, layer in _layers().items() if "disableAllHooks" in layer]
+    if said and said[-1][1] is True:
+        yield Finding("FAIL", "disableAllHooks is set, so no hook runs", f"take it out of {said[-1][0]}")

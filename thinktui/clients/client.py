@@ -1,0 +1,67 @@
+"""What thinktui needs to know about a client."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from thinktui.clients.hook_parts import Hooks
+from thinktui.clients.parts import Part, ServerEntry
+
+
+class Finding(NamedTuple):
+    """One line of the doctor's report."""
+
+    level: Literal["ok", "warn", "FAIL"]
+    text: str
+    fix: str = ""
+
+
+Check = Callable[[str], Iterable[Finding]]
+"""Finds what in the client's settings would stop thinktui. It is given the command that installs afresh."""
+
+
+class Client(NamedTuple):
+    """A row of the table of clients: the parts that it is given, and the checks that are particular to it."""
+
+    name: str
+    server: ServerEntry
+    rules_file: str
+    """Where the user writes standing instructions for the agent."""
+    permission: Part | None = None
+    """Lets our tools run unasked. None where they do anyway, or where only the client's own screen can allow them."""
+    hooks: Hooks | None = None
+    server_checks: tuple[Check, ...] = ()
+    hook_checks: tuple[Check, ...] = ()
+    step_left: str = ""
+    """What only the user can do, after an install."""
+    hook_step_left: str = ""
+    home: Path | None = None
+    """A folder that shows the client to be installed, where the file's own folder does not."""
+
+    @property
+    def file(self) -> Path:
+        return self.server.path
+
+    @property
+    def is_present(self) -> bool:
+        return self.file.exists() or (self.home or self.file.parent).is_dir()
+
+
+def folder_from(variable: str) -> Path | None:
+    return Path(value) if (value := os.environ.get(variable)) else None
+
+
+def app_settings() -> Path:
+    """Where desktop apps keep their settings."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    if sys.platform == "win32":
+        return folder_from("APPDATA") or Path.home() / "AppData" / "Roaming"
+    return folder_from("XDG_CONFIG_HOME") or Path.home() / ".config"
+
+
+def is_working_in(folder: str | Path) -> bool:
+    """Whether the current folder is this one, or inside it."""
+    return Path.cwd().resolve().is_relative_to(os.path.realpath(folder))

@@ -1,0 +1,87 @@
+"""Codex runs our tools unasked, going by their annotations. It runs a hook only once the user has trusted it."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from thinktui.clients.client import Client, Finding, folder_from
+from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
+from thinktui.clients.hook_parts import CommandHooks, Handler, time_limits
+from thinktui.clients.parts import ALLOWED_TOOLS, Layout, ServerEntry, command_and_args
+
+EVENTS = (
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PermissionRequest",
+    "Interrupt",
+    "Stop",
+    "SubagentStop",
+    "SessionEnd",
+)
+_TRUST = "start codex, and trust the thinktui hooks when it asks, or in /hooks"
+
+
+def client(name: str) -> Client:
+    limits = time_limits(EVENTS, before_tool="PreToolUse")
+    hooks = CommandHooks(_config().with_name("hooks.json"), name, limits, _handler, keeps_places=True)
+    return Client(
+        name,
+        ServerEntry(_config(), Layout(("mcp_servers",), command_and_args)),
+        "AGENTS.md",
+        hooks=hooks,
+        server_checks=(_tools_withheld,),
+        hook_checks=(_hooks_disabled, partial(_hooks_untrusted, hooks)),
+        hook_step_left=f"Codex silently skips a hook that is new or has changed, so {_TRUST}.",
+    )
+
+
+def _config() -> Path:
+    return (folder_from("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
+
+
+def _handler(command: list[str], seconds: int) -> Settings:
+    if sys.platform == "win32":
+        line = " ".join(word if re.fullmatch(r"[\w:/.-]+", word) else f'"{word}"' for word in command)
+    else:
+        line = shlex.join(command)
+    return {"command": line, "timeout": seconds}
+
+
+def _tools_withheld(reinstall: str) -> Iterator[Finding]:
+    entry = value_at(ConfigFile(_config()).read(), "mcp_servers", NAME)
+    fix = f"change that in the thinktui entry of {_config()}"
+    if hidden := [tool for tool in ALLOWED_TOOLS if tool in strings_at(entry, "disabled_tools")]:
+        yield Finding("warn", f"disabled_tools hides {', '.join(hidden)}", fix)
+    if "enabled_tools" in entry and not set(ALLOWED_TOOLS) & set(strings_at(entry, "enabled_tools")):
+        yield Finding("FAIL", "enabled_tools names none of the thinking tools", fix)
+    if entry.get("default_tools_approval_mode") in ("prompt", "writes"):
+        yield Finding("warn", "default_tools_approval_mode makes it ask at each thought", fix)
+
+
+def _hooks_disabled(reinstall: str) -> Iterator[Finding]:
+    if value_at(ConfigFile(_config()).read(), "features", "hooks") is False:
+        yield Finding("FAIL", "features.hooks is off, so no hook runs", f"take it out of {_config()}")
+
+
+def _hooks_untrusted(hooks: CommandHooks, reinstall: str) -> Iterator[Finding]:
+    states = value_at(ConfigFile(_config()).read(), "hooks", "state")
+
+    def state_of(handler: Handler, field: str) -> object:
+        event = re.sub(r"\B(?=[A-Z])", "_", handler.event).lower()
+        keys = (
+            f"{path}:{event}:{handler.group}:{handler.position}"
+            for path in (hooks.path, os.path.realpath(hooks.path.parent) + os.sep + hooks.path.name)
+        )
+        return next((state.get(field) for key in keys if isinstance(state := value_at(states, key), dict)), None)
+
+    handlers = hooks.handlers()
+    if untrusted := [handler.event for handler in handlers if not state_of(handler, "trusted_hash")]:
+        which = "the hooks" if len(untrusted) == len(handlers) else f"the hooks for {', '.join(untrusted)}"
+        yield Finding("warn", f"you have not trusted {which} yet, so Codex skips them", _TRUST)
+    if disabled := [handler.event for handler in handlers if state_of(handler, "enabled") is False]:
+        yield Finding("FAIL", f"the hooks for {', '.join(disabled)} are switched off", "switch them on in /hooks")

@@ -1,0 +1,148 @@
+"""The two ways to install hooks: commands in a client's settings, and a plugin file."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple, Protocol
+
+from thinktui.clients.config_file import ConfigFile, Settings, list_at, value_at
+from thinktui.clients.launch import HOOK_PROGRAM, Launch, hook_command
+from thinktui.clients.parts import OwnFile, Part
+
+
+class Hooks(Part, Protocol):
+    """A part that makes a client run `thinktui-hook`."""
+
+    def installed(self) -> Launch | None:
+        """The command that the hooks run now, if there are any."""
+
+    def gap(self) -> str | None:
+        """How the installed hooks fall short of this version's, if they do."""
+
+
+class Handler(NamedTuple):
+    """One of our hooks, and its place in the file."""
+
+    event: str
+    group: int
+    position: int
+    fields: Settings
+    command: list[str]
+
+
+def time_limits(events: Iterable[str], *, before_tool: str) -> dict[str, int]:
+    """In seconds. A hold waits in the hook that runs before a tool."""
+    return {event: 600 if event == before_tool else 10 for event in events}
+
+
+class CommandHooks:
+    """One handler under `hooks.EVENT` for each event, after the user's own.
+
+    `spell` gives a handler's fields for a command and a time limit. With `keeps_places`, an empty group stays where
+    ours was if others follow it, for a client that knows a hook by its position.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        client: str,
+        limits: Mapping[str, int],
+        spell: Callable[[list[str], int], Settings],
+        *,
+        keeps_places: bool = False,
+    ) -> None:
+        self.path = path
+        self._file, self._client, self._limits, self._spell = ConfigFile(path), client, limits, spell
+        self._keeps_places = keeps_places
+
+    def handlers(self) -> list[Handler]:
+        return list(_our_handlers(self._file.read()))
+
+    def installed(self) -> Launch | None:
+        return next((Launch(handler.command) for handler in self.handlers()), None)
+
+    def gap(self) -> str | None:
+        present = {handler.event for handler in self.handlers()}
+        missing = [event for event in self._limits if event not in present]
+        return f"there is no hook for {', '.join(missing)}" if missing else None
+
+    def add(self, server: Launch) -> bool:
+        return self._file.edit(lambda settings: self._put(settings, self._wanted(server)))
+
+    def remove(self) -> bool:
+        return self._file.edit(lambda settings: self._put(settings, {}))
+
+    def snippet(self, server: Launch) -> str:
+        alone: Settings = {}
+        self._put(alone, self._wanted(server))
+        return self._file.snippet(alone)
+
+    def _wanted(self, server: Launch) -> dict[str, Settings]:
+        command = hook_command(self._client, server)
+        return {event: {"type": "command"} | self._spell(command, limit) for event, limit in self._limits.items()}
+
+    def _put(self, settings: Settings, wanted: dict[str, Settings]) -> None:
+        """Leave the wanted handlers as our only ones. One that is there already keeps its place."""
+        surplus = []
+        for handler in _our_handlers(settings):
+            if handler.event in wanted:
+                handler.fields.update(wanted.pop(handler.event))
+            else:
+                surplus.append(handler)
+        for handler in reversed(surplus):
+            groups = settings["hooks"][handler.event]
+            del groups[handler.group]["hooks"][handler.position]
+            is_placeholder = self._keeps_places and handler.group < len(groups) - 1
+            if not groups[handler.group]["hooks"] and not is_placeholder:
+                del groups[handler.group]
+        for event, fields in wanted.items():
+            list_at(settings, "hooks", event).append({"hooks": [fields]})
+
+
+class Plugin(OwnFile):
+    """A JavaScript file that runs the hook command. A comment repeats the command, for the doctor to read."""
+
+    def __init__(self, path: Path, client: str, source: Callable[[list[str]], str]) -> None:
+        super().__init__(path, "//", lambda server: self._running(hook_command(client, server)))
+        self._source = source
+
+    def installed(self) -> Launch | None:
+        if self.is_ours() and (found := re.search(r"^// It runs: (.*)", self.text(), re.MULTILINE)):
+            with suppress(ValueError):
+                return Launch.of_entry({"command": json.loads(found[1])})
+        return None
+
+    def gap(self) -> str | None:
+        hook = self.installed()
+        is_current = hook is not None and self._running(hook.command).strip() in self.text()
+        return None if is_current else "the plugin was changed, or is from another version of thinktui"
+
+    def _running(self, command: list[str]) -> str:
+        return f"// It runs: {json.dumps(command)}\n{self._source(command)}"
+
+
+def _our_handlers(settings: Settings) -> Iterator[Handler]:
+    events = settings.get("hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group_number, group in _numbered(groups):
+            for position, fields in _numbered(value_at(group, "hooks")):
+                if command := _our_command(value_at(fields, "command")):
+                    yield Handler(event, group_number, position, fields, command)
+
+
+def _numbered(items: object) -> Iterable[tuple[int, Any]]:
+    return enumerate(items) if isinstance(items, list) else ()
+
+
+def _our_command(line: object) -> list[str] | None:
+    """The words of a shell line that starts our program. A line that only mentions it is the user's own."""
+    if not isinstance(line, str):
+        return None
+    try:
+        words = shlex.split(line.removeprefix("& ").removesuffix(" || true").removesuffix("; exit 0"))
+    except ValueError:
+        return None
+    return words if words and PureWindowsPath(words[0]).stem == HOOK_PROGRAM else None
