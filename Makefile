@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint conformance bench screenshots
+.PHONY: demo test lint conformance clients bench screenshots
 
 demo: $(READY)
 	$(BIN)/thinktui demo
@@ -18,6 +18,10 @@ lint: $(READY)
 
 conformance: $(READY)
 	$(BIN)/python -m tests.conformance
+
+clients: $(READY)
+	$(BIN)/python -m tests.agents.packages
+	$(BIN)/pytest -n 2 tests/agents
 
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks
