@@ -1,10 +1,11 @@
 import json
 import tracemalloc
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import SAMPLES, Agent, path_of, stored, thoughts
+from tests.support import SAMPLES, Agent, path_of, run_json, stored, thoughts
 from thinktui.core.model.session import Session
 from thinktui.core.storage.reader import Reader, read_session
 
@@ -34,7 +35,7 @@ def test_reading_in_any_pieces_equals_reading_whole(tmp_path, data):
     reader, seen = Reader(str(path), Session), []
     for cut in [*cuts, len(content)]:
         path.write_bytes(content[:cut])
-        seen += reader.refresh()
+        reader.refresh(seen)
     assert state(reader.session) == state(read_session(str(path)))
     assert [record.id for record in seen] == [json.loads(line)["id"] for line in LINES]
 
@@ -66,3 +67,51 @@ def test_a_huge_line_is_skipped_without_being_held(agent, spool):
     tracemalloc.stop()
     assert (len(session.entries), session.skipped()) == (2, "1 damaged line skipped")
     assert peak < 25_000_000
+
+
+def test_a_replacement_that_differs_only_in_its_first_line_is_noticed(agent, spool):
+    agent.chain("one", "two")
+    path = path_of(spool)
+    reader = Reader(str(path), Session)
+    reader.refresh()
+    path.write_bytes(path.read_bytes().replace(reader.session.entries[1].id.encode(), b"0" * 16))
+    reader.refresh()
+    assert reader.session.entries[1].id == "0" * 16
+
+
+def change_seqs(spool, wrong):
+    records = [json.loads(line) for line in path_of(spool).read_bytes().splitlines()]
+    lines = [json.dumps(record | {"seq": wrong.get(record["seq"], record["seq"])}) + "\n" for record in records]
+    path_of(spool).write_text("".join(lines))
+
+
+@pytest.mark.parametrize("wrong", [{3: 300}, {3: 1}, {3: 7}, {1: 300}, {3: 300, 4: 301}, {3: 2**53}, {2: 50, 7: 3}])
+def test_a_wrong_seq_is_mended_from_its_neighbours(agent, spool, wrong):
+    agent.chain(*"abcdefghij")
+    change_seqs(spool, wrong)
+    agent.step(11, "k")
+    shown = [(entry["seq"], entry["thought"], entry["parent"]) for entry in run_json("show", "job")]
+    assert shown == [(seq, text, seq - 1 or None) for seq, text in enumerate("abcdefghijk", 1)]
+
+
+@pytest.mark.parametrize("wrong", [{3: 2}, {3: 4}, {10: 2}, {10: 2**53}])
+def test_a_wrong_seq_that_cannot_be_mended_costs_one_line(agent, spool, wrong):
+    agent.chain(*"abcdefghij")
+    change_seqs(spool, wrong)
+    agent.step(11, "k")
+    assert len(thoughts(spool)) >= 10
+    assert thoughts(spool) == sorted(set(thoughts(spool)) | {"k"})
+
+
+def test_a_trim_keeps_the_lines_after_a_wrong_seq(spool):
+    agent = Agent(spool, max_history_size=4)
+    agent.chain(*"abcdefg")
+    change_seqs(spool, {6: 300})
+    agent.step(8, "h")
+    assert [json.loads(line)["seq"] for line in path_of(spool).read_bytes().splitlines()] == [5, 6, 7, 8]
+
+
+def test_a_file_that_holds_its_lines_twice_shows_them_once(agent, spool):
+    agent.chain("a", "b", "c")
+    path_of(spool).write_bytes(path_of(spool).read_bytes() * 2)
+    assert (thoughts(spool), stored(spool).skipped()) == (["a", "b", "c"], "3 damaged lines skipped")

@@ -114,7 +114,7 @@ def test_a_restore_goes_beside_a_name_in_use(agent, spool):
     session_id = path_of(spool).stem
     agent.store.clear("job")
     agent.step(1, "new")
-    assert trash.undo(spool) == [f"{session_id}-2"]
+    assert trash.restore(spool, *trash.contents(spool)) == f"{session_id}-2"
     assert (thoughts(spool, session_id), thoughts(spool, f"{session_id}-2")) == (["new"], ["old"])
 
 

@@ -95,3 +95,13 @@ def test_a_stopped_lock_holder_is_named_and_its_death_frees_the_lock(serve, spoo
             holder.kill()
     server.ok(STEPS, job(2))
     assert thoughts(spool) == ["thought 1", "thought 2"]
+
+
+def test_a_first_write_that_fails_leaves_no_file(serve, spool):
+    import resource
+
+    server = serve()
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    assert "not stored" in server.error(STEPS, job(1))
+    assert not list(spool.sessions.directory.iterdir())

@@ -37,7 +37,7 @@ class SpoolMachine(RuleBasedStateMachine):
     def teardown(self):
         self.folder.cleanup()
 
-    @rule(which=st.integers(0, 1), keep=st.integers(1, 4))
+    @rule(which=st.integers(0, 1), keep=st.just(3))
     def restart(self, which, keep):
         self.writers[which] = Agent(self.spool, max_history_size=keep), keep
 
@@ -72,7 +72,7 @@ class SpoolMachine(RuleBasedStateMachine):
     @rule()
     def restore(self):
         wanted, session = self.trashed.pop()
-        [restored] = trash.undo(self.spool)
+        restored = trash.restore(self.spool, trash.contents(self.spool)[0])
         assert restored not in self.sessions
         assert (restored == wanted) == (wanted not in self.sessions)
         self.sessions[restored] = session

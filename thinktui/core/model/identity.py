@@ -12,6 +12,8 @@ from thinktui.core.model.entries import Author, SessionKey
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.text import well_formed
 
+_COPY = re.compile(r"-[0-9a-f]{14}(-[0-9]{1,9})+$")
+
 
 class Caller(Struct, frozen=True):
     project: str
@@ -36,6 +38,11 @@ def project_tag(project: str) -> str:
 def file_id_of(key: SessionKey) -> str:
     digest = sha256("\0".join((key.project, key.owner or "", key.name)).encode()).hexdigest()
     return f"{slug(key.name)}-{project_tag(key.project)}{digest[:10]}"
+
+
+def is_copy(file_id: str) -> bool:
+    """Whether a restore or an import put this session beside another, as `ID-2`. No agent writes to such a copy."""
+    return _COPY.search(file_id) is not None
 
 
 def project_name(project: str) -> str:

@@ -6,6 +6,8 @@ from typing import assert_never
 
 from thinktui.core.model.activity import ActivityLog
 from thinktui.core.model.entries import (
+    ACTIVITY_VERSION,
+    FORMAT_VERSION,
     Action,
     Activity,
     Entry,
@@ -30,17 +32,19 @@ from thinktui.core.model.text import plural
 from thinktui.core.model.tree import Tree
 from thinktui.core.model.turns import Turns
 
+# Counting on from here could pass the largest seq that can be read back.
+_WILD_SEQ = 2**52
+
 
 class SessionShape:
     """All that a writer must know of a session. It holds no agent text, which keeps a server small.
 
     Steps, other thoughts, prompts and the rest of the activity each have a cap of their own, so that none of them
-    pushes out another.
+    pushes out another. A cap is the largest that any of the session's writers has asked for.
     """
 
     def __init__(self) -> None:
         self.key: SessionKey | None = None
-        self.keep = DEFAULT_HISTORY_SIZE
         self.tree = Tree()
         self.turns = Turns()
         self.queued: dict[int, Reply] = {}
@@ -48,12 +52,22 @@ class SessionShape:
         self.damaged = 0
         self.newer = 0
         self._last_read = 0
+        self._caps = {FORMAT_VERSION: 0, ACTIVITY_VERSION: 0}
         self._others: deque[int] = deque()
         self._prompts: deque[int] = deque()
         self._activity: deque[int] = deque()
         self._dropped_steps = 0
         self._dropped_others = 0
         self._dropped_activity = 0
+
+    @property
+    def keep(self) -> int:
+        """The cap on steps, and on other thoughts."""
+        return self._caps[FORMAT_VERSION] or DEFAULT_HISTORY_SIZE
+
+    def keep_for(self, line: Record) -> int:
+        """The cap that holds for lines of its sort once this one is in."""
+        return max(self._caps[line.v], line.keep)
 
     @property
     def due_for_trim(self) -> bool:
@@ -68,6 +82,8 @@ class SessionShape:
 
     def fold(self, line: Record | Unreadable) -> bool:
         """Take in one line. False if it had to be skipped."""
+        if line.seq >= _WILD_SEQ:
+            line = Unreadable("its seq is out of range")
         self.next_seq = max(self.next_seq, line.seq + 1)
         if isinstance(line, Unreadable) or line.seq <= self._last_read:
             if isinstance(line, Unreadable) and line.newer:
@@ -76,11 +92,11 @@ class SessionShape:
                 self.damaged += 1
             return False
         self._last_read, self.key = line.seq, line.session
+        self._caps[line.v] = self.keep_for(line)
         match line:
             case Step() | Note() | Refusal() | Reply():
                 self._fold_thought(line)
             case Receipt():
-                self.keep = line.keep
                 self._settle(line)
             case Prompt() | Action() | Said() | ReasoningSummary() | Turn():
                 self._fold_activity(line)
@@ -89,7 +105,6 @@ class SessionShape:
         return True
 
     def _fold_thought(self, line: Thought | Reply) -> None:
-        self.keep = line.keep
         self._show(line)
         if isinstance(line, Step):
             self.tree.add(line)
@@ -99,10 +114,11 @@ class SessionShape:
             self.queued[line.seq] = line
         else:
             self.turns.add_thought(line)
-        while len(self.tree.nodes) > self.keep:
+        keep = self.keep
+        while len(self.tree.nodes) > keep:
             self._dropped_steps += 1
             self._hide(self.tree.drop_oldest())
-        while len(self._others) > self.keep:
+        while len(self._others) > keep:
             if (seq := self._others.popleft()) not in self.queued:
                 self._dropped_others += 1
                 self._hide(seq)
@@ -112,7 +128,7 @@ class SessionShape:
         self.turns.add(line)
         kept = self._prompts if isinstance(line, Prompt) else self._activity
         kept.append(line.seq)
-        while len(kept) > line.keep:
+        while len(kept) > self._caps[line.v]:
             self._dropped_activity += 1
             self._hide_activity(kept.popleft())
 

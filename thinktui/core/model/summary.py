@@ -6,9 +6,9 @@ from typing import Literal, assert_never
 
 from msgspec import Struct
 
-from thinktui.core.model.entries import Entry, Step
+from thinktui.core.model.entries import Step
 from thinktui.core.model.fields import DEFAULT_SESSION
-from thinktui.core.model.identity import project_name
+from thinktui.core.model.identity import is_copy, project_name
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line
 from thinktui.core.model.turns import Turns
@@ -23,6 +23,8 @@ Phase = Literal["working", "ended", "cut short"]
 
 
 class Summary(Struct, frozen=True, kw_only=True):
+    """What a list of sessions shows of one, and all that its status depends on."""
+
     id: str
     name: str
     title: str
@@ -58,7 +60,9 @@ class Summary(Struct, frozen=True, kw_only=True):
 
     def status(self, now: float, is_held: bool, is_running: Callable[[str], bool]) -> Status:
         quiet = now - self.updated_at.timestamp()
-        is_recent = quiet < QUIET_SECONDS
+        # Its server may well be running, but writes to the session that the copy stands beside.
+        is_written_to = not is_copy(self.id)
+        is_recent = is_written_to and quiet < QUIET_SECONDS
         if is_held:
             return "held"
         match self.phase:
@@ -69,7 +73,7 @@ class Summary(Struct, frozen=True, kw_only=True):
             case "working":
                 if quiet > ABANDONED_SECONDS or (self.server and not is_running(self.server)):
                     return "gone"
-                if self.asks and quiet < WAITING_SECONDS:
+                if is_written_to and self.asks and quiet < WAITING_SECONDS:
                     return "waiting"
             case None:
                 if not self.mid_chain and (self.ends_with_step or not is_recent):
@@ -91,9 +95,10 @@ def summarise(file_id: str, session: Session, modified: datetime) -> Summary:
             id=file_id, name=name, title=name, project=project, phase=phase, updated_at=modified, skipped=skipped
         )
     chain = session.tree.latest
-    opening = session.entries[chain.nodes[0].seq] if chain else next(iter(session.entries.values()))
+    opening_seq = chain.nodes[0].seq if chain else next(iter(session.entries))
+    opening = session.entries[opening_seq]
     loop = session.activity.calls.looping()
-    repeats = loop.failures_so_far if loop else _repeated_thoughts(session, opening)
+    repeats = loop.failures_so_far if loop else _repeated_thoughts(session, opening_seq)
     name = last.session.name
     return Summary(
         id=file_id,
@@ -126,9 +131,9 @@ def _phase(turns: Turns) -> Phase | None:
     return "working" if turns.working else "cut short" if turns.cut_short else "ended"
 
 
-def _repeated_thoughts(session: Session, opening: Entry) -> int:
+def _repeated_thoughts(session: Session, opening_seq: int) -> int:
     run = session.repeats.runs[-1] if session.repeats.runs else None
-    return run.count if run and run.last >= max(opening.seq, session.activity.calls.turn_began) else 0
+    return run.count if run and run.last >= max(opening_seq, session.activity.calls.turn_began) else 0
 
 
 def _overran(first: Step, length: int) -> bool:

@@ -11,6 +11,7 @@
 from collections import deque
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -73,6 +74,12 @@ class Tree:
     @property
     def branches(self) -> list[str]:
         return sorted(self._branch_steps, key=self._branch_steps.__getitem__)
+
+    def branches_of_last(self, count: int) -> list[str]:
+        if count >= len(self.nodes):
+            return self.branches
+        last = list(islice(reversed(self.nodes), count))
+        return list(dict.fromkeys(node.branch for node in reversed(last) if node.branch))
 
     def missing_counters(self, sent: Mapping[str, Any], agent: str | None = None) -> dict[str, Any]:
         """Values for the counters that a call left out."""

@@ -61,7 +61,9 @@ class Recorder:
                 chain, parent, revises = tree.place(sent, head["seq"], head["created_at"], caller.author.agent)
                 extra = arguments.unknown or None
                 session.append(Step(**head, chain=chain, parent=parent, revises=revises, extra=extra, **sent))
-            branches, length, has_mail = tree.branches, len(tree.nodes), bool(session.shape.queued)
+            # The session may keep more, for a writer with a larger cap.
+            branches, length = tree.branches_of_last(self._keep), min(len(tree.nodes), self._keep)
+            has_mail = bool(session.shape.queued)
         result = StepResult(
             session_id=key.name,
             thought_number=sent["thought_number"],
@@ -122,7 +124,8 @@ class Recorder:
     def history(self, caller: Caller, arguments: Arguments) -> History:
         sent, name = arguments.values, arguments.session_name
         session = self.read(caller, name)
-        steps = [s for s in session.steps() if "branch_id" not in sent or s.branch == branch_of(sent["branch_id"])]
+        kept = list(session.steps())[-self._keep :]
+        steps = [s for s in kept if "branch_id" not in sent or s.branch == branch_of(sent["branch_id"])]
         end = max(0, len(steps) - sent.get("offset", 0))
         page = steps[max(0, end - sent.get("limit", DEFAULT_PAGE)) : end]
         thoughts = [
@@ -131,8 +134,8 @@ class Recorder:
         ]
         history = History(
             session_id=name,
-            branches=guard.redacted(session.tree.branches),
-            history_length=len(session.tree.nodes),
+            branches=guard.redacted(session.tree.branches_of_last(self._keep)),
+            history_length=len(kept),
             thoughts=thoughts,
             warnings=arguments.warnings,
         )

@@ -1,8 +1,48 @@
-"""Ways of writing a file that lose nothing."""
+"""Ways of opening and writing a file that never hang and lose nothing."""
 
+import errno
 import os
+import stat
+import sys
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+_FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_SHARING_SECONDS = 0.5 if sys.platform == "win32" else 0
+
+
+def open_regular(path: str | Path, flags: int = os.O_RDONLY) -> int:
+    """Open a file, privately if it is new. A FIFO would block and a device would swallow lines, so those are errors."""
+    descriptor = os.open(path, flags | _FLAGS, 0o600)
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "Not a regular file", str(path))
+    return descriptor
+
+
+def read_regular(path: str | Path) -> bytes:
+    with open(open_regular(path), "rb") as file:
+        return file.read()
+
+
+def is_open_at(descriptor: int, path: str | Path) -> bool:
+    """Whether the path still names the file that is open."""
+    try:
+        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+    except OSError:
+        return False
+
+
+def despite_readers(change: Callable[..., None], *paths: str | Path) -> None:
+    """Rename or unlink. Windows refuses to for the moment that a reader has the file open."""
+    deadline = time.monotonic() + _SHARING_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return change(*paths)
+        time.sleep(0.001)
+    return change(*paths)
 
 
 def write_all(descriptor: int, data: bytes) -> None:

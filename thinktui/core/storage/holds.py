@@ -10,7 +10,7 @@ import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import SpoolError
-from thinktui.core.storage.files import write_all
+from thinktui.core.storage.files import despite_readers, read_regular, write_all
 from thinktui.core.storage.presence import is_running
 from thinktui.core.storage.spool import Spool
 
@@ -18,6 +18,8 @@ _DEFAULT_SECONDS = 45.0  # Clients give up on a call after 60.
 
 
 class Hold(msgspec.Struct, frozen=True):
+    """The user's wish that a session's next call should wait."""
+
     until: float | None = None
     """When the waiting call goes on by itself; None until a call waits."""
     server: str | None = None
@@ -34,16 +36,9 @@ def hold_seconds() -> float:
 
 
 def current(spool: Spool, file_id: str) -> Hold | None:
-    path = _path(spool, file_id)
-    if not os.access(path, os.F_OK):
+    hold = _read(spool, file_id)
+    if hold is None:
         return None
-    try:
-        with open(path, "rb") as file:
-            hold = msgspec.json.decode(file.read(), type=Hold)
-    except OSError:
-        return None
-    except DECODE_ERRORS:
-        return Hold()
     abandoned = hold.server is not None and not is_running(spool, hold.server)
     return None if abandoned or (hold.until is not None and hold.until < time.time()) else hold
 
@@ -58,6 +53,7 @@ def all_current(spool: Spool) -> dict[str, Hold]:
 def place(spool: Spool, file_id: str) -> None:
     with spool.locked():
         if current(spool, file_id) is None:
+            remove(spool, file_id)
             _write(spool, file_id, b"")
 
 
@@ -71,8 +67,9 @@ def release(spool: Spool, file_id: str) -> bool:
 
 def remove(spool: Spool, file_id: str) -> None:
     """Call it under the lock."""
-    with suppress(FileNotFoundError):
-        os.unlink(_path(spool, file_id))
+    if not os.path.isdir(path := _path(spool, file_id)):
+        with suppress(FileNotFoundError):
+            despite_readers(os.unlink, path)
 
 
 class Wait(msgspec.Struct, frozen=True):
@@ -81,6 +78,8 @@ class Wait(msgspec.Struct, frozen=True):
     spool: Spool
     file_id: str
     hold: Hold
+    deadline: float
+    """By the monotonic clock, which nobody sets."""
 
     @classmethod
     def begin(cls, spool: Spool, file_id: str, server: str | None, call: str | None = None) -> Self | None:
@@ -91,11 +90,11 @@ class Wait(msgspec.Struct, frozen=True):
                 if current(spool, file_id) == Hold():
                     hold = Hold(time.time() + hold_seconds(), server, call)
                     _write(spool, file_id, msgspec.json.encode(hold))
-                    return cls(spool, file_id, hold)
+                    return cls(spool, file_id, hold, time.monotonic() + hold_seconds())
         return None
 
     def goes_on(self) -> bool:
-        return current(self.spool, self.file_id) == self.hold
+        return time.monotonic() < self.deadline and _read(self.spool, self.file_id) == self.hold
 
     @contextmanager
     def ending(self) -> Iterator[None]:
@@ -110,6 +109,18 @@ class Wait(msgspec.Struct, frozen=True):
 
 def _path(spool: Spool, file_id: str) -> str:
     return f"{spool.holds}{os.sep}{file_id}"
+
+
+def _read(spool: Spool, file_id: str) -> Hold | None:
+    path = _path(spool, file_id)
+    if not os.access(path, os.F_OK):
+        return None
+    try:
+        return msgspec.json.decode(read_regular(path), type=Hold)
+    except OSError:
+        return None
+    except DECODE_ERRORS:
+        return Hold()
 
 
 def _write(spool: Spool, file_id: str, content: bytes) -> None:

@@ -1,8 +1,11 @@
 """Splits a byte stream into lines without ever holding an oversized one."""
 
+import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 _EDGE = 256
+_CHUNK_BYTES = 256 * 1024
 
 
 class Oversized(NamedTuple):
@@ -14,6 +17,8 @@ class Oversized(NamedTuple):
 
 
 class LineSplitter:
+    """Takes a stream in chunks, and holds back the line that has not ended yet."""
+
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._pieces: list[bytes] = []
@@ -45,3 +50,17 @@ class LineSplitter:
         if self._size > self._limit:
             held = b"".join(self._pieces)
             self._pieces = [held[:_EDGE], held[-_EDGE:]]
+
+
+def whole_lines(descriptor: int, start: int, end: int, limit: int) -> Iterator[tuple[int, bytes | Oversized]]:
+    """The lines that end within this part of a file, each with its offset."""
+    splitter, offset = LineSplitter(limit), start
+    while start < end:
+        os.lseek(descriptor, start, os.SEEK_SET)
+        chunk = os.read(descriptor, min(_CHUNK_BYTES, end - start))
+        if not chunk:
+            return
+        start += len(chunk)
+        for line in splitter.feed(chunk):
+            yield offset, line
+            offset += (line.size if isinstance(line, Oversized) else len(line)) + 1

@@ -1,32 +1,47 @@
-"""Locks that the operating system frees when their holder dies. Closing the descriptor frees them too."""
+"""Locks that the operating system frees when their holder dies. Closing the descriptor frees them too.
+
+The hook command imports this module, so it must load nothing that is slow to import.
+"""
 
 import os
 import sys
 import time
 
+# On Windows a locked byte cannot be read, so the one that is locked lies far past the file's content.
+LOCKED_BYTE = 1 << 30
+
 if sys.platform == "win32":
     import msvcrt
 
-    def try_lock(descriptor: int, *, shared: bool = False) -> bool:
-        # A locked byte cannot be read, so lock one far past the file's content.
-        os.lseek(descriptor, 1 << 30, os.SEEK_SET)
+    def _apply(descriptor: int, mode: int) -> bool:
+        position = os.lseek(descriptor, 0, os.SEEK_CUR)
+        os.lseek(descriptor, LOCKED_BYTE, os.SEEK_SET)
         try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            msvcrt.locking(descriptor, mode, 1)
         except PermissionError:
             return False
         finally:
-            os.lseek(descriptor, 0, os.SEEK_SET)
+            os.lseek(descriptor, position, os.SEEK_SET)
         return True
+
+    def try_lock(descriptor: int) -> bool:
+        return _apply(descriptor, msvcrt.LK_NBLCK)
+
+    def _unlock(descriptor: int) -> None:
+        _apply(descriptor, msvcrt.LK_UNLCK)
 
 else:
     import fcntl
 
-    def try_lock(descriptor: int, *, shared: bool = False) -> bool:
+    def try_lock(descriptor: int) -> bool:
         try:
-            fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return False
         return True
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
 def lock_within(descriptor: int, seconds: float) -> bool:
@@ -36,3 +51,35 @@ def lock_within(descriptor: int, seconds: float) -> bool:
             return False
         time.sleep(0.0005)
     return True
+
+
+class LockableFile:
+    """Owns a descriptor in a program that may fork. A child's copy of it would otherwise keep the lock alive."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self._owner = os.getpid()
+        _open_files.add(self)
+
+    def close(self) -> None:
+        if self not in _open_files:
+            return
+        _open_files.remove(self)
+        try:
+            # A child may not have closed its copy yet, and Windows takes its time over the locks of a closed file.
+            if self._owner == os.getpid():
+                _unlock(self.descriptor)
+        finally:
+            os.close(self.descriptor)
+
+
+_open_files: set[LockableFile] = set()
+
+
+def _close_inherited() -> None:
+    for file in list(_open_files):
+        file.close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_close_inherited)

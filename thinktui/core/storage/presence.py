@@ -9,43 +9,48 @@ import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.storage import processes
-from thinktui.core.storage.files import write_all
-from thinktui.core.storage.locking import lock_within, try_lock
+from thinktui.core.storage.files import is_open_at, read_regular, write_all
+from thinktui.core.storage.lock_probe import is_locked
+from thinktui.core.storage.locking import LockableFile, lock_within
 from thinktui.core.storage.spool import Spool
 
 _STALE_SECONDS = 60
 
 
 class ServerInfo(msgspec.Struct, frozen=True):
+    """What a running server has written of itself, for `doctor`."""
+
     client: str = "unknown"
     project: str = ""
 
 
 class Presence:
+    """This server's own sign of life."""
+
     def __init__(self, spool: Spool) -> None:
         self.id = os.urandom(6).hex()
         self._spool = spool
         self._path = str(spool.servers / self.id)
-        self._descriptor: int | None = None
+        self._file: LockableFile | None = None
 
     def announce(self, client: str, project: str) -> bool:
-        """Make sure that this server is seen as running, even in a spool that was deleted and made again."""
-        if self._descriptor is not None and os.access(self._path, os.F_OK):
+        """Make sure that this server is seen as running, even in a spool that was deleted or put back from a copy."""
+        if self._file and is_open_at(self._file.descriptor, self._path):
             return True
         self.withdraw()
         try:
-            self._descriptor = self._spool.open(self._path, os.O_RDWR)
-            lock_within(self._descriptor, 0.5)
-            write_all(self._descriptor, msgspec.json.encode(ServerInfo(client, project)))
+            self._file = LockableFile(self._spool.open(self._path, os.O_RDWR))
+            lock_within(self._file.descriptor, 0.5)
+            write_all(self._file.descriptor, msgspec.json.encode(ServerInfo(client, project)))
         except OSError:
-            return self._descriptor is not None
+            return self._file is not None
         _sweep(self._spool)
         return True
 
     def withdraw(self) -> None:
-        if self._descriptor is not None:
-            os.close(self._descriptor)
-            self._descriptor = None
+        file, self._file = self._file, None
+        if file:
+            file.close()
             with suppress(OSError):
                 os.unlink(self._path)
 
@@ -54,16 +59,7 @@ def is_running(spool: Spool, server_id: str) -> bool:
     if server_id.startswith(processes.PREFIX):
         return processes.is_running(server_id)
     # The id comes from a spool line, so it is not trusted as a path.
-    if not (server_id.isascii() and server_id.isalnum()):
-        return False
-    try:
-        descriptor = os.open(spool.servers / server_id, os.O_RDONLY)
-        try:
-            return not try_lock(descriptor, shared=True)
-        finally:
-            os.close(descriptor)
-    except OSError:
-        return False
+    return server_id.isascii() and server_id.isalnum() and is_locked(spool.servers / server_id)
 
 
 def running_servers(spool: Spool) -> list[ServerInfo]:
@@ -71,7 +67,7 @@ def running_servers(spool: Spool) -> list[ServerInfo]:
     for path in _files(spool):
         if is_running(spool, path.name):
             try:
-                servers.append(msgspec.json.decode(path.read_bytes(), type=ServerInfo))
+                servers.append(msgspec.json.decode(read_regular(path), type=ServerInfo))
             except (OSError, *DECODE_ERRORS):
                 servers.append(ServerInfo())
     return servers

@@ -2,24 +2,26 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from thinktui.core.model.entries import MAX_LINE_BYTES, Record, Unreadable, decode_line
 from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.glance import TextlessSession
 from thinktui.core.model.session import Session, SessionShape
-from thinktui.core.storage.lines import LineSplitter, Oversized
-from thinktui.core.storage.spool import BINARY
+from thinktui.core.storage.files import open_regular
+from thinktui.core.storage.lines import Oversized, whole_lines
+from thinktui.core.storage.numbering import corrections, with_fields
 
 _HEAD_BYTES = 96
-_CHUNK_BYTES = 256 * 1024
 
 FoldT = TypeVar("FoldT", bound=SessionShape)
 
 
 class Reader(Generic[FoldT]):
-    """A fold and a cursor.
+    """A session as far as its file has been read, and the place to go on from.
 
-    The cursor is an offset with the file's head and the last line read. Inode numbers are reused, and a trim can
+    That place is an offset with the file's head and the last line read. Inode numbers are reused, and a trim can
     keep the first line, so only both together show that the file is still the same one.
     """
 
@@ -28,38 +30,41 @@ class Reader(Generic[FoldT]):
         self._fold_type = fold_type
         self.restart()
 
-    def restart(self) -> None:
+    def restart(self, records: list[Record] | None = None) -> None:
+        if records:
+            records.clear()
         self.session = self._fold_type()
         self.offset = 0
         self._head = self._last = b""
+        self._corrections: dict[int, int | None] = {}
+        """By offset, the lines whose seq is wrong."""
 
-    def refresh(self) -> list[Record]:
-        """Fold what was added since the last call, and return it. A missing file is an empty session."""
-        try:
-            descriptor = os.open(self.path, os.O_RDONLY | BINARY)
+    def refresh(self, records: list[Record] | None = None, end: int | None = None) -> None:
+        """Fold what was added since the last call, as `catch_up` does. A missing file is an empty session."""
+        with _reading(self.path):
             try:
-                return list(self.catch_up(descriptor, os.lseek(descriptor, 0, os.SEEK_END)))
+                descriptor = open_regular(self.path)
+            except (FileNotFoundError, NotADirectoryError):
+                self.restart(records)
+                return
+            try:
+                self.catch_up(descriptor, end or os.lseek(descriptor, 0, os.SEEK_END), records)
             finally:
                 os.close(descriptor)
-        except (FileNotFoundError, NotADirectoryError):
-            self.restart()
-            return []
-        except OSError as error:
-            raise SpoolError(f"cannot read {self.path}: {error.strerror}") from error
 
-    def catch_up(self, descriptor: int, size: int) -> Iterator[Record]:
-        if self.offset and not self._is_same_file(descriptor):
-            self.restart()
-        for line in _whole_lines(descriptor, self.offset, size):
-            if isinstance(line, Oversized):
-                self.offset += line.size + 1
-                self._last = line.tail + b"\n"
-                self.session.fold(Unreadable("the line is too long"))
-                continue
-            record = decode_line(line)
-            self.advance(line + b"\n")
-            if record and self.session.fold(record) and not isinstance(record, Unreadable):
-                yield record
+    def catch_up(self, descriptor: int, end: int, records: list[Record] | None = None) -> None:
+        """Fold the lines that end by `end`, and add them to `records`. A restart empties that, and renews `session`."""
+        if not self.is_same_file(descriptor):
+            self.restart(records)
+        if not self._fold(descriptor, end, records, stop_at_disorder=True):
+            self.restart(records)
+            self._corrections = _find_corrections(descriptor, end)
+            self._fold(descriptor, end, records, stop_at_disorder=False)
+
+    def is_same_file(self, descriptor: int) -> bool:
+        return not self.offset or (
+            _holds(descriptor, 0, self._head) and _holds(descriptor, self.offset - len(self._last), self._last)
+        )
 
     def is_at_end(self, descriptor: int) -> bool:
         """True if the file still ends with the record last read: a writer's usual case, checked with one read."""
@@ -72,8 +77,38 @@ class Reader(Generic[FoldT]):
         self.offset += len(line)
         self._last = line
 
-    def _is_same_file(self, descriptor: int) -> bool:
-        return _holds(descriptor, 0, self._head) and _holds(descriptor, self.offset - len(self._last), self._last)
+    def lines_read(self, descriptor: int) -> Iterator[tuple[bytes, Record | Unreadable]]:
+        """Goes over what was read once more: each line, with its seq mended, and what it holds."""
+        for offset, line in whole_lines(descriptor, 0, self.offset, MAX_LINE_BYTES):
+            if isinstance(line, bytes):
+                mended, record = self._decode(offset, line)
+                if record:
+                    yield mended, record
+
+    def _fold(self, descriptor: int, end: int, records: list[Record] | None, *, stop_at_disorder: bool) -> bool:
+        for offset, line in whole_lines(descriptor, self.offset, end, MAX_LINE_BYTES):
+            if isinstance(line, Oversized):
+                self.offset += line.size + 1
+                self._last = line.tail + b"\n"
+                self.session.fold(Unreadable("the line is too long"))
+                continue
+            record = self._decode(offset, line)[1]
+            self.advance(line + b"\n")
+            is_folded = record is not None and self.session.fold(record)
+            if record is None or isinstance(record, Unreadable):
+                continue
+            if is_folded and records is not None:
+                records.append(record)
+            elif not is_folded and stop_at_disorder:
+                return False
+        return True
+
+    def _decode(self, offset: int, line: bytes) -> tuple[bytes, Record | Unreadable | None]:
+        if offset in self._corrections:
+            if self._corrections[offset] is None:
+                return line, Unreadable("its seq is out of order")
+            line = with_fields(line, seq=self._corrections[offset])
+        return line, decode_line(line)
 
 
 def read_session(path: str) -> Session:
@@ -82,33 +117,42 @@ def read_session(path: str) -> Session:
     return reader.session
 
 
+def each_shown_line(path: str) -> Iterator[bytes]:
+    """The raw lines that are enough to rebuild a session, without ever holding them all."""
+    with _reading(path), open(open_regular(path), "rb", buffering=0) as file:
+        reader = Reader(path, TextlessSession)
+        reader.catch_up(file.fileno(), file.seek(0, os.SEEK_END))
+        yield from shown_of(reader, file.fileno())
+
+
+def shown_of(reader: Reader[TextlessSession], descriptor: int) -> Iterator[bytes]:
+    """Lines from a later release are among them, and so are damaged ones that lie among the shown entries."""
+    has_begun = False
+    for line, record in reader.lines_read(descriptor):
+        if (record.newer or has_begun) if isinstance(record, Unreadable) else reader.session.shows(record):
+            has_begun = True
+            yield line
+
+
 def shown_lines(path: str) -> tuple[Session, list[bytes]]:
-    """A session, and the raw lines that are enough to rebuild it.
-
-    Lines from a later release are among them, and so are damaged ones that lie among the shown entries.
-    """
-    session = Session()
-    read: list[tuple[bytes, Record | Unreadable]] = []
-    with open(path, "rb", buffering=0) as file:
-        for line in _whole_lines(file.fileno(), 0, os.fstat(file.fileno()).st_size):
-            if isinstance(line, bytes) and (record := decode_line(line)):
-                session.fold(record)
-                read.append((line, record))
-    kept: list[bytes] = []
-    for line, record in read:
-        if (record.newer or kept) if isinstance(record, Unreadable) else session.shows(record):
-            kept.append(line)
-    return session, kept
+    return read_session(path), list(each_shown_line(path))
 
 
-def _whole_lines(descriptor: int, start: int, end: int) -> Iterator[bytes | Oversized]:
-    if start >= end:
-        return
-    splitter = LineSplitter(MAX_LINE_BYTES)
-    os.lseek(descriptor, start, os.SEEK_SET)
-    while chunk := os.read(descriptor, min(_CHUNK_BYTES, end - start)):
-        start += len(chunk)
-        yield from splitter.feed(chunk)
+def _find_corrections(descriptor: int, end: int) -> dict[int, int | None]:
+    offsets, seqs = [], []
+    for offset, line in whole_lines(descriptor, 0, end, MAX_LINE_BYTES):
+        if isinstance(line, bytes) and (record := decode_line(line)) and not isinstance(record, Unreadable):
+            offsets.append(offset)
+            seqs.append(record.seq)
+    return {offsets[index]: seq for index, seq in corrections(seqs).items()}
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SpoolError(f"cannot read {path}: {error.strerror}") from error
 
 
 def _holds(descriptor: int, offset: int, expected: bytes) -> bool:

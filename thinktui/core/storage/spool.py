@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thinktui.core.model.errors import SpoolBusy, SpoolError
-from thinktui.core.storage.locking import lock_within
+from thinktui.core.storage.files import open_regular
+from thinktui.core.storage.locking import LockableFile, lock_within
 
-BINARY = getattr(os, "O_BINARY", 0)
 LOCK_SECONDS = 2.0
 SUFFIX = ".jsonl"
 
 
 class FileStat(NamedTuple):
+    """Enough of a session file's status to tell that it has changed, and to sort it by age."""
+
     modified: float
     size: int
 
@@ -60,14 +62,23 @@ class SessionFolder:
     def _files(self) -> list[os.DirEntry[str]]:
         try:
             with os.scandir(self.directory) as files:
-                return [file for file in files if file.name.endswith(SUFFIX) and file.is_file()]
+                return [file for file in files if file.name.endswith(SUFFIX) and _is_file(file)]
         except FileNotFoundError:
             return []
         except OSError as error:
             raise SpoolError(f"cannot read {self.directory}: {error.strerror}") from error
 
 
+def _is_file(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_file()
+    except OSError:
+        return False  # Such as a link that leads back to itself.
+
+
 class Spool:
+    """The folder that every server, hook and monitor of one user shares."""
+
     def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
         # Not from XDG variables or AppData: some clients strip those, and the server would then write elsewhere.
         chosen = root or os.environ.get("THINKTUI_SPOOL") or default_root()
@@ -79,6 +90,7 @@ class Spool:
         self.mail = self.root / "mail"
         """An empty file here tells the hooks that a reply may be queued in the session with that id."""
         self.hook_log = self.root / "hooks.log"
+        self.drafts = self.root / "drafts"
         self.config = self.root / "config.toml"
         self._lock = str(self.root / "lock")
         self._scratch = self.root / "scratch.tmp"
@@ -89,12 +101,11 @@ class Spool:
 
     def open(self, path: str | Path, flags: int) -> int:
         """Open or create a private file, making the spool's folders again if they are gone."""
-        flags |= os.O_CREAT | BINARY
         try:
-            return os.open(path, flags, 0o600)
+            return open_regular(path, flags | os.O_CREAT)
         except FileNotFoundError:
             self.create()
-            return os.open(path, flags, 0o600)
+            return open_regular(path, flags | os.O_CREAT)
 
     @contextmanager
     def locked(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
@@ -103,15 +114,19 @@ class Spool:
         An `OSError` inside becomes a `SpoolError` that names the cause.
         """
         try:
-            descriptor = self.open(self._lock, os.O_RDWR)
+            lock = LockableFile(self.open(self._lock, os.O_RDWR))
             try:
-                if not lock_within(descriptor, seconds):
+                if not lock_within(lock.descriptor, seconds):
                     raise SpoolBusy(f"another process has held the lock {self._lock} too long; it may be stopped")
                 yield
             finally:
-                os.close(descriptor)
+                lock.close()
         except OSError as error:
-            raise SpoolError(f"cannot write to the spool {self.root}: {error.strerror or error}") from error
+            raise self.write_error(error) from error
+
+    def write_error(self, error: OSError) -> SpoolError:
+        place = error.filename or f"the spool {self.root}"
+        return SpoolError(f"cannot write to {place}: {error.strerror or error}")
 
     def put(self, path: str | Path, lines: Iterable[bytes]) -> None:
         """Make a file appear whole or not at all. Call it under the lock."""

@@ -9,15 +9,20 @@ from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
 from thinktui.core.model.errors import SpoolError, ThinktuiError
-from thinktui.core.model.identity import slug
-from thinktui.core.storage import holds
+from thinktui.core.model.identity import is_copy, slug
+from thinktui.core.storage import drafts, holds, mail
+from thinktui.core.storage.files import despite_readers
+from thinktui.core.storage.merging import merge
 from thinktui.core.storage.spool import Spool
 
 EXPIRY_SECONDS = 30 * 86400
+_MERGE_TRIES = 3
 _NAME = re.compile(r"(.+)@(\d{1,16})@([a-z0-9-]+)")
 
 
 class Trashed(NamedTuple):
+    """A session in the trash, as its file's name describes it."""
+
     file_id: str
     microseconds: int
     """When it was cleared. Sessions that were cleared together share it."""
@@ -60,6 +65,7 @@ def clear(spool: Spool, file_ids: Iterable[str], by: str) -> list[Trashed]:
             holds.remove(spool, file_id)
             if _move(spool, spool.sessions.path(file_id), spool.trash.path(item.id)):
                 cleared.append(item)
+                mail.unmark(spool, file_id)
     expire(spool)
     return cleared
 
@@ -70,26 +76,42 @@ def restore(spool: Spool, item: Trashed) -> str:
         file_id = spool.sessions.free_id(item.file_id)
         if not _move(spool, spool.trash.path(item.id), spool.sessions.path(file_id)):
             raise ThinktuiError(f"{item.file_id} is no longer in the trash")
+        # A reply may be queued in it. On a full disk the session still comes back, and its server delivers.
+        with suppress(OSError):
+            if not is_copy(file_id):
+                mail.mark(spool, file_id)
     return file_id
 
 
 def undo(spool: Spool) -> list[str]:
-    """Restore what the last clear removed."""
+    """Take back the last clear. What an agent has written since stays, after the entries that come back."""
     items = contents(spool)
-    return [restore(spool, item) for item in items if item.microseconds == items[0].microseconds]
+    return [_take_back(spool, item) for item in items if item.microseconds == items[0].microseconds]
+
+
+def _take_back(spool: Spool, item: Trashed) -> str:
+    # A merge fails only if a trim or another clear came between. One copy never goes on where another left off.
+    for _ in range(_MERGE_TRIES):
+        if is_copy(item.file_id) or spool.sessions.stat_of(item.file_id) is None:
+            break
+        if merge(spool, item.id, item.file_id):
+            return item.file_id
+    return restore(spool, item)
 
 
 def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) -> None:
     """Delete for good. It writes nothing, so it works on a full disk."""
     for item in items:
         with spool.locked(), suppress(FileNotFoundError):
-            os.unlink(spool.trash.path(item.id))
+            despite_readers(os.unlink, spool.trash.path(item.id))
     for file_id in file_ids:
         with spool.locked(), suppress(FileNotFoundError):
             holds.remove(spool, file_id)
-            os.unlink(spool.sessions.path(file_id))
+            mail.unmark(spool, file_id)
+            despite_readers(os.unlink, spool.sessions.path(file_id))
     with spool.locked():
         spool.discard_scratch()
+        drafts.discard_abandoned(spool)
 
 
 def expire(spool: Spool) -> None:
@@ -103,11 +125,5 @@ def _move(spool: Spool, source: str, target: str) -> bool:
         return False
     if not os.path.isdir(os.path.dirname(target)):
         spool.create()
-    # Windows refuses to rename a file for the moment that a reader has it open.
-    for _ in range(10):
-        with suppress(PermissionError):
-            os.rename(source, target)
-            return True
-        time.sleep(0.01)
-    os.rename(source, target)
+    despite_readers(os.rename, source, target)
     return True

@@ -55,7 +55,6 @@ def _events(spool: Spool, stop: Event) -> Iterator[set[str]]:
                 stop_event=stop,
                 rust_timeout=500,
                 yield_on_timeout=True,
-                raise_interrupt=False,
             ):
                 yield {path for _, path in events} | ({root} if is_new else set())
                 is_new = False
