@@ -1,5 +1,5 @@
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
@@ -172,11 +172,11 @@ def test_activity_has_a_cap_of_its_own(spool):
 def test_words_from_a_transcript_come_before_the_action_that_they_led_to(agent):
     agent.prompt("Go")
     agent.act("ls")
-    said_at = datetime.now(UTC)
+    said_at = datetime.now(UTC).isoformat()
     agent.act("make")
     agent.summarise("Build it.", said_at=said_at)
     agent.say("Building.", said_at=said_at)
-    agent.say("Done.", said_at=datetime.now(UTC) + timedelta(seconds=1))
+    agent.say("Done.", said_at="not a time")
     assert " ".join(map(kind_of, agent.read().timeline())) == "prompt action summary said action said"
 
 

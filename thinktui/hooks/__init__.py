@@ -1,1 +1,6 @@
-"""The `thinktui-hook` command, which clients run at each prompt, tool call and end of turn."""
+"""The second way in: the events that a client sends to `thinktui-hook`.
+
+A hook runs before and after every tool call, and most of its time goes on starting Python. So on the usual path these
+modules import only one another, `json`, `re`, `zlib` and the few core modules that say they are made for it: no typing,
+pathlib or msgspec. What is seldom needed is in `rare`, which is imported late. A test holds them to this.
+"""

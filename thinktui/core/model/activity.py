@@ -122,10 +122,11 @@ class ActivityLog:
                     self.ticks.append(Change(line.seq, step))
 
     def _add_words(self, words: Said | ReasoningSummary) -> None:
-        for entry in islice(reversed(self._entries.values()), _LATE_REACH if words.said_at else 0):
+        said_at = _time_in(words.said_at or "")
+        for entry in islice(reversed(self._entries.values()), _LATE_REACH):
             if entry.by.agent != words.by.agent or isinstance(entry, Said | ReasoningSummary):
                 continue
-            if isinstance(entry, Prompt) or entry.created_at <= (words.said_at or entry.created_at):
+            if not said_at or isinstance(entry, Prompt) or entry.created_at <= said_at:
                 break
             self._belongs_before[words.seq] = entry.seq
         self._entries[words.seq] = words
@@ -174,3 +175,11 @@ class ActivityLog:
 def _request(action: Action) -> str:
     wording = {SHELL: f"asks to run {action.subject}", QUESTION: f"asks: {action.subject}"}
     return wording.get(plain_name(action.tool_name), f"asks to use {action.thought}")
+
+
+def _time_in(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else None

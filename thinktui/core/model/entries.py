@@ -196,8 +196,8 @@ class Action(_Version2, tag="action", frozen=True, kw_only=True):
 
 class _Words(_Version2, frozen=True, kw_only=True):
     thought: str
-    said_at: Annotated[datetime, Meta(tz=True)] | None = None
-    """From the client's transcript, which is often written after the action that the words led to."""
+    said_at: str | None = None
+    """A time as the client's transcript gives it. That is often written after the action that the words led to."""
 
 
 class Said(_Words, tag="said", frozen=True, kw_only=True):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from thinktui.core.model import git
 from thinktui.core.model.entries import Author, SessionKey
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.text import well_formed
@@ -16,10 +17,16 @@ _COPY = re.compile(r"-[0-9a-f]{14}(-[0-9]{1,9})+$")
 
 
 class Caller(Struct, frozen=True):
+    """Who made a call, and so which sessions it can reach."""
+
     project: str
     owner: str
     """What the caller's `default` session is private to."""
     author: Author
+    notes_go_to: str = DEFAULT_SESSION
+    """The session for a note that names none. With hooks, it is the one where the agent is at work."""
+    hears_by_hook: bool = False
+    """Replies are left for a hook to deliver, because the model may never see this call's result."""
 
     def key(self, name: str) -> SessionKey:
         return SessionKey(name, self.project, self.owner if name == DEFAULT_SESSION else None)
@@ -58,37 +65,18 @@ def is_folder(project: str) -> bool:
 class Project:
     """The project that this process works in: a name that was given, or a folder."""
 
-    def __init__(self, given: str | None = None) -> None:
+    def __init__(self, given: str | None = None, *, folder: str = ".") -> None:
         given = given or os.environ.get("THINKTUI_PROJECT")
         workspace = os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")[0]
         if given and (is_folder(given) or (given.startswith(("~", ".")) and os.path.isdir(os.path.expanduser(given)))):
             workspace, given = os.path.expanduser(given), None
         try:
-            folder = Path(workspace or ".").resolve()
-        except OSError:
-            folder = Path(os.sep)  # The working directory has been deleted.
-        root = next((path for path in (folder, *folder.parents) if os.path.exists(path / ".git")), None)
-        self.id = well_formed(given or str(folder if workspace else root or folder))
-        self._head = _head_file(root) if root else None
+            folder = str(Path(workspace or folder).resolve())
+        except (OSError, ValueError):
+            folder = os.sep  # The working directory has been deleted.
+        root, head_file = git.find_repository(folder) or (folder, None)
+        self.head_file: str | None = head_file
+        self.id = well_formed(given or (folder if workspace else root))
 
     def git_branch(self) -> str | None:
-        if self._head is None:
-            return None
-        try:
-            descriptor = os.open(self._head, os.O_RDONLY)
-            try:
-                head = os.read(descriptor, 300).decode(errors="replace").strip()
-            finally:
-                os.close(descriptor)
-        except OSError:
-            return None
-        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:7]
-
-
-def _head_file(root: Path) -> str:
-    try:
-        # In a worktree or a submodule, .git is a file that points to the real folder.
-        folder = root / os.fsdecode((root / ".git").read_bytes()).removeprefix("gitdir:").strip()
-    except OSError:
-        folder = root / ".git"
-    return str(folder / "HEAD")
+        return git.branch_in(self.head_file) if self.head_file else None

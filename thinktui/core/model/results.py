@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from thinktui.core.model.entries import Recommendation
+from thinktui.core.model.fields import MESSAGE_HEADING
 
 
 class Message(Struct, frozen=True):
@@ -13,6 +14,10 @@ class Message(Struct, frozen=True):
     text: str
     answers: str
     """What it is about, such as `step 3`."""
+
+    def as_told(self) -> str:
+        """As the model gets it."""
+        return f"{MESSAGE_HEADING}, about {self.answers}:\n{self.text}"
 
 
 class StepResult(Struct, frozen=True, kw_only=True, omit_defaults=True):

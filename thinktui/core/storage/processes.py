@@ -5,6 +5,7 @@ psutil is imported late: a hook needs it once a turn, and a server never does.
 
 import os
 import zlib
+from functools import cache
 
 PREFIX = "process:"
 _ANCESTORS = 4
@@ -16,13 +17,18 @@ def find_client(program: str) -> str | None:
 
     try:
         for process in psutil.Process().parents()[:_ANCESTORS]:
-            if program in (
-                os.path.basename(word).partition(".")[0] for word in [process.name(), *process.cmdline()[:3]]
-            ):
-                return f"{PREFIX}{_machine()}:{process.pid}"
+            words = [process.name(), *process.cmdline()[:3]]
+            names = {os.path.basename(word).lstrip(".").partition(".")[0] for word in words}
+            # A shell or a launcher that runs the hook may have the client's name as an argument.
+            if program in names and not any("thinktui-hook" in word for word in words):
+                return name_of(process.pid)
     except psutil.Error:
         pass
     return None
+
+
+def name_of(pid: int) -> str:
+    return f"{PREFIX}{_machine()}:{pid}"
 
 
 def is_running(name: str) -> bool:
@@ -38,6 +44,7 @@ def is_running(name: str) -> bool:
         return not isinstance(error, psutil.NoSuchProcess)
 
 
+@cache
 def _machine() -> str:
     """The same for processes that can see one another. It does not give the host's name away."""
     from platform import node
