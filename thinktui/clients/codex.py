@@ -27,7 +27,8 @@ _TRUST = "start codex, and trust the thinktui hooks when it asks, or in /hooks"
 
 
 def client(name: str) -> Client:
-    limits = time_limits(EVENTS, before_tool="PreToolUse")
+    # Codex warns at every start of a longer limit for these two.
+    limits = time_limits(EVENTS, before_tool="PreToolUse") | {"Interrupt": 3, "SessionEnd": 3}
     hooks = CommandHooks(_config().with_name("hooks.json"), name, limits, _handler, keeps_places=True)
     return Client(
         name,
@@ -36,7 +37,7 @@ def client(name: str) -> Client:
         hooks=hooks,
         server_checks=(_tools_withheld,),
         hook_checks=(_hooks_disabled, partial(_hooks_untrusted, hooks)),
-        hook_step_left=f"Codex silently skips a hook that is new or has changed, so {_TRUST}.",
+        hook_step_left=f"One step is left: {_TRUST}.\nUntil then, and after any change to them, Codex silently skips them.",
     )
 
 

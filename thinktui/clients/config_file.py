@@ -5,6 +5,7 @@ import copy
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
 
@@ -152,7 +153,9 @@ def explaining(path: Path) -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise CannotEdit(f"{path}: it is not UTF-8") from None
-    except (OSError, ValueError, RecursionError, TOMLKitError) as error:
+    except (JSONDecodeError, TOMLKitError) as error:
+        raise CannotEdit(f"{path}: its syntax is wrong ({error})") from None
+    except (OSError, ValueError, RecursionError) as error:
         raise CannotEdit(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
