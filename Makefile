@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+LOWEST := .scratch/lowest
+# From install to the screen. Between them, these use every dependency.
+MAIN_JOB := tests/clients/test_install.py tests/server/test_stdio.py tests/server/test_http.py \
+	tests/cli/test_commands.py tests/render tests/ui/test_watching.py
 
-.PHONY: demo test lint conformance clients bench screenshots
+.PHONY: demo test lint conformance clients lowest bench screenshots
 
 demo: $(READY)
 	$(BIN)/thinktui demo
@@ -23,6 +27,9 @@ clients: $(READY)
 	$(BIN)/python -m tests.agents.packages
 	$(BIN)/pytest -n 2 tests/agents
 
+lowest: $(LOWEST)/.ready
+	$(LOWEST)/bin/pytest -n 2 $(MAIN_JOB)
+
 bench: $(READY)
 	$(BIN)/python -m tests.benchmarks
 
@@ -33,4 +40,11 @@ $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "thinktui needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	touch $@
+
+$(LOWEST)/.ready: pyproject.toml constraints.txt tests/lowest.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python tests/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check -c $(LOWEST)/constraints.txt -e . \
+		hypothesis pytest pytest-xdist
 	touch $@
