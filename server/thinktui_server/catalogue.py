@@ -1,20 +1,24 @@
-"""What the server advertises, as plain data, so that it can be sent before the SDK has loaded."""
+"""The table of tools, and all else that the server advertises. It can be sent before the SDK has loaded."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thinktui.core.model import fields
-from thinktui.core.model.fields import Field, positive_setting
+from thinktui.core.model.fields import Field
+from thinktui_server import handlers
+
+if TYPE_CHECKING:
+    from thinktui_server.tools import Call
 
 NAME = "thinktui"
 MESSAGE_HEADING = "Message from the user watching in thinktui"
+# Codex shows the model only the first 250 characters, so replies come first.
 INSTRUCTIONS = (
-    "Keep short working notes here: think for a single note, the sequential thinking tool for work that takes "
-    "several steps. The user can read them live. A sub-agent should pass its own session_id. "
-    f'A result may be followed by a separate block that begins "{MESSAGE_HEADING}" (user_messages in structured '
-    "content). The user typed it in answer to one of your notes: take it into account before you go on."
+    f'The user reads your notes here live. A result may be followed by a block that begins "{MESSAGE_HEADING}". '
+    "The user typed it in answer to a note: take it into account before you go on. "
+    "In structured content it is in user_messages. Keep notes short: use think for a single one, and the sequential "
+    "thinking tool for work that takes several steps. A sub-agent should pass its own session_id."
 )
-THINK_MARGIN = 500
 
 GUIDANCE_PROMPT: dict[str, Any] = {
     "name": "sequential-thinking-guidance",
@@ -27,12 +31,6 @@ GUIDANCE = (
     "To have a tool plan checked, pass available_tools together with recommended_tools.\n"
     "You write the plan. The server only records it: it does no reasoning and picks no tools."
 )
-USAGE = (
-    "Send one short step at a time as thought, with nextThoughtNeeded true until the last one. "
-    "The server numbers the steps.\n"
-    "To correct an earlier step, put a few of its words in revise.\n"
-    "To weigh an alternative, give it a label in explore, and repeat the label to continue it."
-)
 
 _STEPS = (
     "Record one step of work that takes several: the plan, a decision, the evidence or what changed. "
@@ -41,30 +39,53 @@ _STEPS = (
 _RECORDS = {"readOnlyHint": False, "destructiveHint": False, "idempotentHint": False, "openWorldHint": False}
 _UNNUMBERED = {
     "action": Field("string", "think records a step (default); get_usage explains.", choices=("think", "get_usage")),
-    "thought": Field("string", "The step. Required for think.", essential=True),
+    "thought": Field("string", "The step. Required for think.", essential=True, insists=True),
     "next_thought_needed": fields.NUMBERING["next_thought_needed"]._replace(required=False),
     "revise": Field("string", "A few words from the step that this one corrects."),
     "explore": Field("name", "A label for an alternative."),
 }
+_COUNTS = dict.fromkeys(("thoughtNumber", "totalThoughts"), Field("integer", required=True))
+_REFERENCE_OUTPUT = {
+    **_COUNTS,
+    "thoughtHistoryLength": Field("integer", required=True, minimum=0),
+    "nextThoughtNeeded": Field("boolean", required=True),
+    "branches": Field("array", required=True, items=Field("string")),
+    "user_messages": Field("array", "Messages from the user watching.", items=Field("string")),
+}
 
 
 class Tool(NamedTuple):
+    """All that there is to a tool. To add one, write its function in `handlers` and its row in `TOOLS`."""
+
+    run: "Callable[[Call], handlers.Answer]"
     description: str
     accepted: Mapping[str, Field]
     advertised: Iterable[str]
     hints: Mapping[str, bool]
     camel_case: bool = False
+    output: Mapping[str, Field] | None = None
+    """The members of its structured content."""
+    thought_limit: Callable[[], int] | None = None
+    reads_sessions: bool = False
+    """It may read whole files, so it runs in a thread while other calls are served."""
+
+    @property
+    def records(self) -> bool:
+        return "thought" in self.accepted
 
 
 TOOLS = {
     "think": Tool(
+        handlers.think,
         "Write one brief working note: a plan, a decision, the evidence or what changed. It fetches nothing and "
         "changes nothing in the project. For work of several steps, use the sequential thinking tool.",
         fields.NOTE,
         fields.NOTE,
         _RECORDS,
+        thought_limit=handlers.think_max_length,
     ),
     "sequentialthinking_tools": Tool(
+        handlers.step_with_plan,
         f"{_STEPS} You may list the tools you plan to use: the server checks their names, and picks none itself. "
         "For a single note, use think.",
         fields.STEP,
@@ -72,48 +93,56 @@ TOOLS = {
         _RECORDS,
     ),
     "get_thinking_history": Tool(
+        handlers.history,
         "Read back a session's newest steps, oldest first. Use it to pick up earlier work.",
         fields.HISTORY,
         fields.HISTORY,
         {"readOnlyHint": True, "openWorldHint": False},
+        reads_sessions=True,
     ),
     "clear_thinking_history": Tool(
+        handlers.clear,
         "Clear a session's history. Not needed between problems: step 1 starts afresh.",
         fields.CLEAR,
         fields.CLEAR,
         _RECORDS | {"destructiveHint": True, "idempotentHint": True},
+        reads_sessions=True,
     ),
-    "sequentialthinking": Tool(_STEPS, fields.STEP, ("thought", *fields.NUMBERING, "session_id"), _RECORDS, True),
+    "sequentialthinking": Tool(
+        handlers.reference_step,
+        _STEPS,
+        fields.STEP,
+        ("thought", *fields.NUMBERING, "session_id"),
+        _RECORDS,
+        camel_case=True,
+        output=_REFERENCE_OUTPUT,
+    ),
     "sequential_thinking": Tool(
+        handlers.unnumbered_step,
         f"{_STEPS} The server numbers the steps.",
         {**fields.STEP, **_UNNUMBERED},
         (*_UNNUMBERED, "session_id"),
         _RECORDS,
-        True,
+        camel_case=True,
+        reads_sessions=True,
     ),
 }
 DEFAULT_TOOLS = ("think", "sequentialthinking_tools", "get_thinking_history", "clear_thinking_history")
 
-_COUNTS = dict.fromkeys(("thoughtNumber", "totalThoughts", "thoughtHistoryLength"), Field("integer", required=True))
-_REFERENCE_OUTPUT = {
-    **_COUNTS,
-    "nextThoughtNeeded": Field("boolean", required=True),
-    "branches": Field("array", required=True, items=Field("string")),
-    "user_messages": Field("array", "Messages from the user watching.", items=Field("string")),
+LISTS: dict[str, Callable[[Iterable[str]], dict[str, Any]]] = {
+    "tools/list": lambda tools: {"tools": [_listing(name, TOOLS[name]) for name in tools]},
+    "prompts/list": lambda _: {"prompts": [GUIDANCE_PROMPT]},
+    # Some clients ask for these though none is offered, and take an error for a dead server.
+    "resources/list": lambda _: {"resources": []},
+    "resources/templates/list": lambda _: {"resourceTemplates": []},
 }
-
-
-def think_max_length() -> int:
-    return positive_setting("THINK_MAX_LENGTH", 2000)
+UNCACHED = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+"""What the stateless revision adds to a list."""
 
 
 def camel(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.title() for word in rest)
-
-
-def list_tools(names: Iterable[str]) -> list[dict[str, Any]]:
-    return [_listing(name, TOOLS[name]) for name in names]
 
 
 def _listing(name: str, tool: Tool) -> dict[str, Any]:
@@ -124,13 +153,12 @@ def _listing(name: str, tool: Tool) -> dict[str, Any]:
         "inputSchema": _schema(Field("object", fields=members)),
         "annotations": dict(tool.hints),
     }
-    if "thought" in members:
+    if tool.records:
         listing["_meta"] = {"anthropic/alwaysLoad": True}
-    if name == "think":
-        listing["inputSchema"]["properties"]["thought"]["maxLength"] = think_max_length()
-    if name == "sequentialthinking":
-        listing["outputSchema"] = _schema(Field("object", fields=_REFERENCE_OUTPUT))
-        del listing["outputSchema"]["properties"]["thoughtHistoryLength"]["minimum"]
+    if tool.thought_limit:
+        listing["inputSchema"]["properties"]["thought"]["maxLength"] = tool.thought_limit()
+    if tool.output:
+        listing["outputSchema"] = _schema(Field("object", fields=tool.output))
     return listing
 
 

@@ -34,9 +34,12 @@ _LOAD_DELAY_SECONDS = 0.05
 
 
 class EarlyAnswers:
+    """The connection until the SDK takes it over."""
+
     def __init__(self, tools: tuple[str, ...]) -> None:
         self.client = ""
         self.version: str | None = None
+        self._capabilities: dict[str, Any] = {}
         self._tools = tools
 
     @property
@@ -46,7 +49,7 @@ class EarlyAnswers:
         if self.version == STATELESS_VERSION:
             meta = {f"{_META}protocolVersion": self.version, f"{_META}clientCapabilities": {}}
             return [{"jsonrpc": "2.0", "id": REPLAY_ID, "method": "server/discover", "params": {"_meta": meta}}]
-        params = {"protocolVersion": self.version, "capabilities": {}, "clientInfo": client}
+        params = {"protocolVersion": self.version, "capabilities": self._capabilities, "clientInfo": client}
         handshake: list[dict[str, Any]] = [
             {"jsonrpc": "2.0", "id": REPLAY_ID, "method": "initialize", "params": params},
             {"jsonrpc": "2.0", "method": "notifications/initialized"},
@@ -74,7 +77,8 @@ class EarlyAnswers:
         if not isinstance(params, dict) or not isinstance(meta := params.get("_meta", {}), dict):
             return None
         if method == "initialize":
-            return None if self.version else self._initialize(params)
+            # A client that gave up waiting for server/discover falls back to this.
+            return None if self.version in HANDSHAKE_VERSIONS else self._initialize(params)
         if params.keys() - {"_meta"}:
             return None
         if f"{_META}protocolVersion" in meta:
@@ -87,10 +91,11 @@ class EarlyAnswers:
         match params:
             case {
                 "protocolVersion": str(wanted),
-                "capabilities": dict(),
+                "capabilities": dict(capabilities),
                 "clientInfo": {"name": str(name), "version": str()},
             }:
                 self.client, self.version = name, wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+                self._capabilities = {"roots": {}} if isinstance(capabilities.get("roots"), dict) else {}
                 return {"protocolVersion": self.version, "serverInfo": _SERVER_INFO, **_OFFER}
         return None
 
@@ -107,13 +112,10 @@ class EarlyAnswers:
         match meta.get(f"{_META}clientInfo"):
             case {"name": str(name)}:
                 self.client = name
-        stamp = {f"{_META}serverInfo": _SERVER_INFO}
-        return result | {"resultType": "complete", "ttlMs": 0, "cacheScope": "private", "_meta": stamp}
+        return result | catalogue.UNCACHED | {"_meta": {f"{_META}serverInfo": _SERVER_INFO}}
 
     def _listing(self, method: str) -> dict[str, Any] | None:
-        if method == "tools/list":
-            return {"tools": catalogue.list_tools(self._tools)}
-        return {"prompts": [catalogue.GUIDANCE_PROMPT]} if method == "prompts/list" else None
+        return catalogue.LISTS[method](self._tools) if method in catalogue.LISTS else None
 
 
 def serve_stdio(settings: Settings) -> None:

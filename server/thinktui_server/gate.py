@@ -1,4 +1,4 @@
-"""What an HTTP request passes through before it reaches the SDK."""
+"""Who may reach the server over HTTP."""
 
 import hmac
 import ipaddress
@@ -7,11 +7,8 @@ from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
-from thinktui_server.messages import mended
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 
@@ -43,28 +40,6 @@ class Gate:
                     "Send the token as Authorization: Bearer.\n", 401, {"WWW-Authenticate": "Bearer"}
                 )
         return None
-
-
-class MendBody:
-    """Gives the SDK a body that its parser takes, so that a lone surrogate does not cost a thought."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["method"] != "POST":
-            await self._app(scope, receive, send)
-            return
-        try:
-            body = mended(await Request(scope, receive).body())
-        except ClientDisconnect:
-            return
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def receive_mended() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._app(scope, receive_mended, send)
 
 
 def _host_of(url: str) -> str | None:

@@ -15,7 +15,8 @@ from starlette.routing import Route
 
 from thinktui import __version__
 from thinktui.core.model.errors import ThinktuiError
-from thinktui_server.gate import Gate, MendBody
+from thinktui_server.gate import Gate
+from thinktui_server.http_front import Front
 from thinktui_server.service import Service
 from thinktui_server.settings import Settings
 from thinktui_server.wire import MAX_MESSAGE_BYTES
@@ -25,6 +26,8 @@ _SESSION_IDLE_SECONDS = 86400
 
 
 class _Server(uvicorn.Server):
+    """Lets held calls go as soon as it is told to end."""
+
     def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
         self._service = service
@@ -51,7 +54,7 @@ def serve_http(settings: Settings) -> None:
         custom_starlette_routes=[Route("/healthz", _health)],
     )
     names = {settings.host, *settings.allowed_hosts} | (set() if is_loopback else {socket.gethostname()})
-    gate = Gate(RequestBodyLimitMiddleware(MendBody(app), MAX_MESSAGE_BYTES), names, token, any_address=not is_loopback)
+    gate = Gate(RequestBodyLimitMiddleware(Front(app), MAX_MESSAGE_BYTES), names, token, any_address=not is_loopback)
     config = uvicorn.Config(gate, log_config=None, access_log=settings.verbose, timeout_graceful_shutdown=2, ws="none")
     # Uvicorn raises the signal again once it has shut down. This turns that into a normal exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

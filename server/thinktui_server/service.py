@@ -1,80 +1,74 @@
-"""The MCP server on the SDK: who is calling, and what happens between storing a thought and answering."""
+"""The MCP server on the SDK: its handlers, and the way of a call from its arrival to its answer."""
 
 import gc
 import logging
 import sys
-from collections.abc import Mapping
-from functools import lru_cache
-from hashlib import sha256
+import time
+from functools import partial
 from typing import Any
 
-import anyio
-import anyio.lowlevel
 import mcp_types as types
 from mcp import MCPError
-from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from thinktui import __version__
-from thinktui.core.model.entries import Author
-from thinktui.core.model.fields import MAX_NAME_CHARACTERS
-from thinktui.core.model.identity import Caller, Project
+from thinktui.core.model.errors import SpoolBusy
+from thinktui.core.model.identity import Caller
 from thinktui.core.model.results import Message
-from thinktui.core.model.text import cut, well_formed
-from thinktui.core.recording.delivery import POLL_SECONDS, Stored, listening
+from thinktui.core.model.text import cut
 from thinktui.core.recording.recorder import Recorder
-from thinktui.core.storage import trash
-from thinktui.core.storage.presence import Presence
+from thinktui.core.storage import holds, trash
 from thinktui.core.storage.spool import Spool
 from thinktui_server import catalogue
+from thinktui_server.callers import Callers, Context
+from thinktui_server.handlers import Answer
 from thinktui_server.settings import Settings
-from thinktui_server.tools import Tools
+from thinktui_server.tools import Tools, failure, result_of
+from thinktui_server.waiting import Line, hear_from_user, in_thread, turn_in
 
 log = logging.getLogger("thinktui_server")
 
-_CONVERSATION_KEYS = ("vscode.conversationId", "threadId", "sessionID")
-_CALL_KEYS = ("claudecode/toolUseId", "callId")
 
-Context = ServerRequestContext[Any, Any]
+class _ServerWithoutResources(Server[Any]):
+    """Answers the resource lists, but offers none: a client that saw the offer would give its model tools for it."""
+
+    def get_capabilities(self, *arguments: Any, **options: Any) -> types.ServerCapabilities:
+        return super().get_capabilities(*arguments, **options).model_copy(update={"resources": None})
 
 
 class Service:
+    """One server process, on either transport."""
+
     def __init__(self, settings: Settings) -> None:
         _set_up_logging(settings.verbose)
         self.closing = False
         """Set it to let held calls go, so that the process can end."""
         self._settings = settings
         self._spool = Spool(settings.spool)
-        self._project = Project(settings.project)
-        self._presence = Presence(self._spool)
+        self._callers = Callers(self._spool, settings.project)
         self._recorder = Recorder(self._spool)
-        self._tools = Tools(self._recorder)
-        self.server: Server[Any] = Server(catalogue.NAME, version=__version__, instructions=catalogue.INSTRUCTIONS)
-        self.server.middleware.clear()  # The SDK's way to opt out of tracing.
-        self.server.add_request_handler("tools/list", types.PaginatedRequestParams, self._list_tools)
+        self._tools_at_once = Tools(self._recorder.waiting(0))
+        self._lines: dict[str, Line] = {}
+        self.server = _ServerWithoutResources(catalogue.NAME, version=__version__, instructions=catalogue.INSTRUCTIONS)
         self.server.add_request_handler("tools/call", types.CallToolRequestParams, self._call_tool)
-        self.server.add_request_handler("prompts/list", types.PaginatedRequestParams, self._list_prompts)
         self.server.add_request_handler("prompts/get", types.GetPromptRequestParams, self._get_prompt)
+        for method in catalogue.LISTS:
+            self.server.add_request_handler(method, types.PaginatedRequestParams, self._list)
 
     def start(self, client: str) -> None:
-        self._announce(_client_name(client))
+        self._callers.announce(client, self._callers.project)
         trash.expire(self._spool)
-        log.info("serving project %s on the spool %s", self._project.id, self._spool.root)
+        log.info("serving project %s on the spool %s", self._callers.project.id, self._spool.root)
         # What is loaded by now lives for ever, so the collector need not walk it in the middle of a call.
         gc.freeze()
 
     def stop(self) -> None:
-        self._presence.withdraw()
+        self._callers.presence.withdraw()
 
-    def _announce(self, client: str) -> str | None:
-        return self._presence.id if self._presence.announce(client, self._project.id) else None
-
-    async def _list_tools(self, context: Context, params: types.PaginatedRequestParams) -> types.ListToolsResult:
-        return types.ListToolsResult.model_validate({"tools": catalogue.list_tools(self._settings.tools)})
-
-    async def _list_prompts(self, context: Context, params: types.PaginatedRequestParams) -> types.ListPromptsResult:
-        return types.ListPromptsResult.model_validate({"prompts": [catalogue.GUIDANCE_PROMPT]})
+    async def _list(self, context: Context, params: types.PaginatedRequestParams) -> dict[str, Any]:
+        if params.cursor:
+            raise MCPError(code=types.INVALID_PARAMS, message="Unknown cursor: every list here is a single page.")
+        return catalogue.LISTS[context.method](self._settings.tools) | catalogue.UNCACHED
 
     async def _get_prompt(self, context: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
         if params.name != catalogue.GUIDANCE_PROMPT["name"]:
@@ -87,75 +81,53 @@ class Service:
         if params.name not in catalogue.TOOLS:
             message = f"Unknown tool: {cut(params.name, 100)}. The tools are {', '.join(self._settings.tools)}."
             raise MCPError(code=types.INVALID_PARAMS, message=message)
-        # Nothing is awaited before the thought is stored, which keeps calls in the order received.
-        caller = self._caller(context, params.name)
-        answer = self._tools.call(params.name, params.arguments or {}, caller)
+        # Nothing is awaited before a call is done or in line, which keeps calls in the order received.
+        connection = self._callers.connection(context)
+        caller, answer = self._at_once(context, connection, params) or await self._in_turn(context, connection, params)
         log.info("%s from %s: %s", params.name, caller.author.client, "refused" if answer.failed else "ok")
-        return answer.result(await self._hear_from_user(answer.stored, caller.author, context) if answer.stored else [])
+        stored = answer.stored
+        messages: list[Message] = []
+        if stored and (stored.has_mail or holds.current(self._spool, stored.file_id)):
+            is_leaving = partial(self._is_leaving, context)
+            messages = await hear_from_user(self._recorder.writer, stored, caller.author, is_leaving)
+        return result_of(answer, messages)
 
-    async def _hear_from_user(self, stored: Stored, author: Author, context: Context) -> list[Message]:
-        with listening(self._recorder.writer, stored, author) as listener:
-            if not listener.may_have_mail:
-                return []
-            while listener.wait and not (self.closing or await _has_hung_up(context)) and listener.is_held():
-                await anyio.sleep(POLL_SECONDS)
-            if listener.wait and (self.closing or await _has_hung_up(context)):
-                return []  # The client is leaving, and may never read this answer.
-            # A cancelled call gets no answer, so it must leave the messages in the queue.
-            await anyio.lowlevel.checkpoint_if_cancelled()
-            return listener.take_messages()
+    def _at_once(
+        self, context: Context, connection: str, params: types.CallToolRequestParams
+    ) -> tuple[Caller, Answer] | None:
+        """Does the call on the loop, if that takes no waiting of any kind."""
+        is_slow = catalogue.TOOLS[params.name].reads_sessions or self._callers.should_ask_for_roots(context, connection)
+        if is_slow or connection in self._lines:
+            return None
+        caller = self._callers.identify(context, connection, params.name)
+        try:
+            return caller, self._tools_at_once.call(params.name, params.arguments or {}, caller)
+        except SpoolBusy:
+            return None
 
-    def _caller(self, context: Context, tool: str) -> Caller:
-        meta: Mapping[str, Any] = (context.params or {}).get("_meta") or {}
-        introduction = context.session.client_params
-        client = _client_name(introduction.client_info.name if introduction else "")
-        project, connection = None, self._presence.id
-        if request := context.request:
-            project = _name(request.query_params.get("project"))
-            is_stateless = context.protocol_version in MODERN_PROTOCOL_VERSIONS
-            connection = f"client:{client}" if is_stateless else _hidden(request.headers.get("mcp-session-id", ""))
-        conversation = _first_name(meta, _CONVERSATION_KEYS)
-        author = Author(
-            client=client,
-            tool=tool,
-            server=self._announce("http" if request else client),
-            git_branch=None if project else self._project.git_branch(),
-            call_id=_first_name(meta, _CALL_KEYS),
-        )
-        return Caller(
-            project or self._project.id, f"conversation:{conversation}" if conversation else connection, author
-        )
+    async def _in_turn(
+        self, context: Context, connection: str, params: types.CallToolRequestParams
+    ) -> tuple[Caller, Answer]:
+        arrived = time.monotonic()
+        async with turn_in(self._lines, connection) as line:
+            if self._callers.should_ask_for_roots(context, connection):
+                await self._callers.ask_for_roots(context, connection)
+                line.moved()
+            caller = self._callers.identify(context, connection, params.name)
+            tools = Tools(self._recorder.waiting(line.patience(arrived)))
+            try:
+                answer = await in_thread(partial(tools.call, params.name, params.arguments or {}, caller))
+            except SpoolBusy as error:
+                return caller, failure(catalogue.TOOLS[params.name], error)
+            line.moved()
+        return caller, answer
 
-
-async def _has_hung_up(context: Context) -> bool:
-    return bool(context.request and await context.request.is_disconnected())
-
-
-def _name(value: object) -> str | None:
-    """A label from the client, made fit to store."""
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        return None
-    name = well_formed(str(value)).strip()
-    # Long labels that differ only at the end must stay different.
-    return f"{name[:200]}…{_hidden(name)}" if len(name) > MAX_NAME_CHARACTERS else name or None
-
-
-@lru_cache(maxsize=64)
-def _client_name(given: str) -> str:
-    return _name(given) or "unknown"
-
-
-def _first_name(meta: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
-    return next(filter(None, (_name(meta[key]) for key in keys if key in meta)), None) if meta else None
-
-
-def _hidden(secret: str) -> str:
-    """Stands for a value without giving it away: an HTTP session's id must not end up in an export."""
-    return sha256(secret.encode()).hexdigest()[:16]
+    async def _is_leaving(self, context: Context) -> bool:
+        return self.closing or (context.request is not None and await context.request.is_disconnected())
 
 
 def _set_up_logging(verbose: bool) -> None:
-    handler = logging.StreamHandler(sys.stderr) if verbose else logging.NullHandler()
-    level = logging.INFO if verbose else logging.CRITICAL
-    logging.basicConfig(level=level, handlers=[handler], format="%(asctime)s %(name)s: %(message)s")
+    """Errors always go to stderr, which clients keep in their own logs."""
+    level = logging.INFO if verbose else logging.ERROR
+    logging.basicConfig(level=level, stream=sys.stderr, format="%(asctime)s %(name)s: %(message)s")
     logging.captureWarnings(True)

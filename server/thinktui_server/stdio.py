@@ -11,6 +11,7 @@ import sys
 import threading
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 import mcp_types as types
@@ -21,7 +22,7 @@ from pydantic import ValidationError
 
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.storage.lines import Oversized
-from thinktui_server.messages import parse, salvage_id
+from thinktui_server.messages import batch_problem, error_reply, parse, salvage_id, takes_batches
 from thinktui_server.service import Service
 from thinktui_server.wire import MAX_MESSAGE_BYTES, REPLAY_ID, Wire
 
@@ -35,8 +36,18 @@ _GLUED_FRAMING = re.compile(rb"content-length\s*:\s*\d+\s*$", re.IGNORECASE)
 
 
 class _Rejected(Exception):
+    """A message that gets an error without reaching the SDK."""
+
     def __init__(self, code: int, message: str, request_id: int | str | None = None) -> None:
-        self.reply = {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
+        self.reply = error_reply(code, message, request_id)
+
+
+class _Batch:
+    """Messages that came in one array. Their replies go out in one, when the last is in."""
+
+    def __init__(self) -> None:
+        self.waiting: list[int | str] = []
+        self.replies: list[dict[str, Any]] = []
 
 
 def _is_pollable(descriptor: int) -> bool:
@@ -81,12 +92,14 @@ class Streams:
     def __init__(self, service: Service, wire: Wire, replay: list[dict[str, Any]]) -> None:
         self._service = service
         self._wire = wire
-        self._replay = deque(replay)
         self.output = _Output(wire.output)
         self._unanswered = 0
         self._stirred = asyncio.Event()
         self._metadata = ServerMessageMetadata(on_request_unanswered=self._settle)
         self._loop = asyncio.get_running_loop()
+        self._takes_batches = False
+        self._batches: list[_Batch] = []
+        self._accepted = deque(self._accept(message) for message in replay)
         if wire.ended:
             return
         if _is_pollable(wire.input):
@@ -107,32 +120,64 @@ class Streams:
                 self._loop.call_soon_threadsafe(self._stirred.set)
 
     async def receive(self) -> SessionMessage | Exception:
-        if self._replay:
-            return self._accept(self._replay.popleft())
         while True:
             self._stirred.clear()
             ended = self._wire.ended  # Read first: the reading thread adds its last lines before it sets this.
-            while self._wire.lines:
-                line = self._wire.lines.popleft()
-                try:
-                    if isinstance(line, Oversized) or line.strip():
-                        return self._accept(_parse_line(line))
-                except _Rejected as rejected:
-                    self.output.write(rejected.reply)
+            while self._wire.lines and not self._accepted:
+                self._take(self._wire.lines.popleft())
+            if self._accepted:
+                return self._accepted.popleft()
             if ended:
                 self._service.closing = True
                 if not self._unanswered:
                     raise StopAsyncIteration
             await self._stirred.wait()
 
+    def _take(self, line: bytes | Oversized) -> None:
+        if isinstance(line, bytes) and not line.strip():
+            return
+        try:
+            parsed = _parse_line(line)
+            if isinstance(parsed, list):
+                self._take_batch(parsed)
+            else:
+                self._accepted.append(self._accept(parsed))
+        except _Rejected as rejected:
+            self.output.write(rejected.reply)
+
+    def _take_batch(self, messages: list[Any]) -> None:
+        if problem := batch_problem(messages, agreed=self._takes_batches):
+            raise _Rejected(types.INVALID_REQUEST, problem)
+        batch = _Batch()
+        for message in messages:
+            try:
+                accepted = self._accept(message)
+            except _Rejected as rejected:
+                batch.replies.append(rejected.reply)
+                continue
+            if isinstance(request := accepted.message, types.JSONRPCRequest):
+                batch.waiting.append(request.id)
+                accepted.metadata = ServerMessageMetadata(on_request_unanswered=partial(self._settle, request.id))
+            self._accepted.append(accepted)
+        self._batches.append(batch)
+        self._send_if_whole(batch)
+
+    def _send_if_whole(self, batch: _Batch) -> None:
+        if not batch.waiting:
+            self._batches.remove(batch)
+            if batch.replies:
+                self.output.write(batch.replies)
+
     def _accept(self, message: Any) -> SessionMessage:
         if not isinstance(message, dict):
-            raise _Rejected(types.INVALID_REQUEST, "A message is one JSON object; batches are not supported.")
+            raise _Rejected(types.INVALID_REQUEST, "A message is a JSON object.")
         request_id = message.get("id")
         try:
             if "method" in message and (request_id is not None or not _is_notification(message)):
                 request = types.JSONRPCRequest.model_validate(message)
                 self._unanswered += 1
+                if request.method == "initialize":
+                    self._takes_batches = takes_batches(message)
                 return SessionMessage(request, self._metadata)
             return SessionMessage(types.jsonrpc_message_adapter.validate_python(message))
         except ValidationError as error:
@@ -148,12 +193,22 @@ class Streams:
             reply = {"jsonrpc": "2.0", "id": message.id, "result": message.result}
         else:
             reply = message.model_dump(by_alias=True, exclude_unset=True, mode="json")
-        if reply.get("id") != REPLAY_ID:
+        if "method" in reply:
             self.output.write(reply)
-        if "method" not in reply:
-            await self._settle()
+        else:
+            await self._settle(reply.get("id"), reply)
 
-    async def _settle(self) -> None:
+    async def _settle(self, request_id: Any = None, reply: dict[str, Any] | None = None) -> None:
+        """A request has its reply, or was cancelled and gets none."""
+        for batch in self._batches:
+            if request_id in batch.waiting:
+                batch.waiting.remove(request_id)
+                batch.replies += [reply] if reply else []
+                self._send_if_whole(batch)
+                break
+        else:
+            if reply and request_id != REPLAY_ID:
+                self.output.write(reply)
         self._unanswered -= 1
         if self._wire.ended:
             self._stirred.set()

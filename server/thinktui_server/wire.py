@@ -7,8 +7,8 @@ from collections import deque
 from thinktui.core.storage.lines import LineSplitter, Oversized
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
-REPLAY_ID = "thinktui-replay"
-"""The id of a request that the client has had its answer to already."""
+REPLAY_ID = f"replay-{os.urandom(8).hex()}"
+"""The id of a request that the client has had its answer to already. No client can happen on it."""
 
 
 class Wire:

@@ -54,8 +54,48 @@ def test_a_percentage_is_taken_and_said_so(confidence):
 
 def test_an_unknown_key_is_kept_and_the_near_one_named():
     arguments = read(nextThoughtsNeeded=True)
-    assert arguments.unknown == {"nextThoughtsNeeded": True}
+    assert arguments.set_aside == {"nextThoughtsNeeded": True}
     assert "next_thought_needed" in arguments.warnings[0]
+
+
+def test_the_key_that_gemini_adds_to_every_call_is_no_cause_for_a_warning():
+    arguments = read(wait_for_previous=True)
+    assert (arguments.values, arguments.warnings, arguments.set_aside) == ({"thought": "t"}, [], {})
+    assert Arguments({"wait_for_previous": False}, fields.CLEAR, strict=True).values == {}
+
+
+@pytest.mark.parametrize(
+    ("sent", "left", "path", "words"),
+    [
+        ({"thoughtNumber": "soon"}, {}, "thoughtNumber", 'a whole number from 1 to 1000000000; got "soon"'),
+        ({"thought_number": 1.5}, {}, "thought_number", "a whole number"),
+        ({"thought_number": True}, {}, "thought_number", "a whole number"),
+        ({"thought_number": "inf"}, {}, "thought_number", "a whole number"),
+        ({"total_thoughts": 10**300}, {}, "total_thoughts", "a whole number"),
+        ({"is_revision": "maybe"}, {}, "is_revision", "true or false"),
+        ({"session_id": ["a"]}, {}, "session_id", "takes text"),
+        ({"remaining_steps": True}, {}, "remaining_steps", "an array"),
+        ({"remaining_steps": ["a", {"b": 1}]}, {"remaining_steps": ["a"]}, "remaining_steps.1", "takes text"),
+        (recommending(confidence=1.5), recommending(), "recommended_tools.0.confidence", "from 0 to 1"),
+        ({"recommended_tools": [{"priority": 1}, "grep"]}, recommending(), "recommended_tools.0", "tool_name is"),
+        # Half of this list would make the other half's tools unavailable, and so refuse the step.
+        ({"available_tools": ["ls", {"function": "grep"}]}, {}, "available_tools", "name is required"),
+        ({"available_tools": '["ls", "gr'}, {}, "available_tools", "a name"),
+    ],
+)
+def test_a_field_that_cannot_be_read_is_set_aside_and_named(sent, left, path, words):
+    arguments = read(**sent)
+    assert arguments.values == {"thought": "t", **left}
+    for part in path.split("."):
+        sent = sent[int(part) if part.isdigit() else part]
+    assert arguments.set_aside[path] == sent
+    assert arguments.warnings[-1].startswith(f"{path} was set aside: ")
+    assert words in arguments.warnings[-1]
+
+
+def test_with_no_thought_to_lose_a_bad_field_is_an_error():
+    with pytest.raises(InvalidArguments, match="limit takes a whole number"):
+        Arguments({"limit": "many"}, fields.HISTORY)
 
 
 @pytest.mark.parametrize(
@@ -63,28 +103,31 @@ def test_an_unknown_key_is_kept_and_the_near_one_named():
     [
         ({"thought": "  "}, "thought is required"),
         ({"thought": ["a"]}, "thought takes text; got an array"),
-        ({"thoughtNumber": "soon"}, 'thoughtNumber takes a whole number from 1 to 1000000000; got "soon"'),
-        ({"thought_number": 1.5}, "thought_number takes a whole number"),
-        ({"thought_number": True}, "thought_number takes a whole number"),
-        ({"thought_number": "inf"}, "thought_number takes a whole number"),
-        ({"total_thoughts": 10**400}, "total_thoughts takes a whole number"),
-        ({"is_revision": "maybe"}, "is_revision takes true or false"),
-        (recommending(confidence=1.5), "recommended_tools.0.confidence takes a number from 0 to 1"),
-        ({"recommended_tools": [{"priority": 1}]}, "recommended_tools.0.tool_name is required"),
-        ({"recommended_tools": '[{"tool_name": "gr'}, "recommended_tools.0 takes an object"),
         (recommending(suggested_inputs=nested(33)), "suggested_inputs takes at most 32 levels"),
         ({"branch_id": "b" * 257}, "branch_id takes at most 256 characters"),
         ({"thought": "t" * 60_000, "remaining_steps": ["r" * 40_001]}, "at most 100000 characters in all; got 100001"),
+        ({"recommended_tools": [{"tool_name": "n" * 200}] * 5000}, "at most 100000 characters in all"),
+        ({"available_tools": ["n" * 200] * 501}, "at most 100000 characters in all"),
+        (recommending(alternatives=["n" * 200] * 501), "at most 100000 characters in all"),
+        ({"remaining_steps": ["r"] * 10_001}, "remaining_steps takes at most 10000 items"),
+        ({str(number): 0 for number in range(10_000)}, "takes at most 10000 items"),
     ],
 )
-def test_anything_else_names_the_field_and_what_it_takes(sent, words):
+def test_a_call_with_no_thought_or_over_a_limit_is_refused(sent, words):
     with pytest.raises(InvalidArguments, match=words):
         read(**sent)
 
 
 @pytest.mark.parametrize(
     "sent",
-    [{"session": "a"}, {"all_sessions": "yes"}, {"all_sessions": 1}, {"all_sessions": True, "allSessions": False}],
+    [
+        {"session": "a"},
+        {"all_sessions": "yes"},
+        {"all_sessions": 1},
+        {"all_sessions": True, "allSessions": False},
+        {"arguments": {"all_sessions": True}},
+        {"all_sessions</arg_key>": True},
+    ],
 )
 def test_clearing_never_guesses(sent):
     with pytest.raises(InvalidArguments):

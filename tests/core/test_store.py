@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.support import Agent, files_of, path_of, stored, thoughts, until
@@ -93,9 +94,27 @@ def test_threads_share_a_store(agent, spool):
 
 
 def test_bad_arguments_raise_and_still_show(agent, spool):
-    with pytest.raises(InvalidArguments, match="thought_number"):
-        agent.step(-1, "kept anyway")
+    with pytest.raises(InvalidArguments, match="branch_id"):
+        agent.step(1, "kept anyway", branch_id="b" * 257)
     assert thoughts(spool) == ["kept anyway"]
+
+
+def test_a_bad_field_costs_only_that_field(agent, spool):
+    result = agent.step(-1, recommended_tools=[{"tool_name": "grep", "suggested_inputs": {"in": {1}}}])
+    assert (result.thought_number, result.recommended_tools[0]["suggested_inputs"]) == (1, {"in": "{1}"})
+    assert stored(spool).step(1).extra == {"thought_number": -1}
+
+
+def test_many_branches_do_not_swell_an_answer(agent):
+    names = [f"{number} " + "枝" * 40 for number in range(999)]
+    for name in names:
+        result = agent.step(2, branch_id=name)
+    history = agent.store.get_history("job")
+    for answer, most in ((result, 10_000), (history, 60_000)):
+        assert len(msgspec.json.encode(answer)) < most
+        assert answer.branches == names[answer.omitted_branches :] != []
+    assert len(history.thoughts) == 50
+    assert agent.store.get_history("job", limit=1).branches == names
 
 
 def test_add_waits_while_held_and_returns_the_message(agent, spool):

@@ -5,8 +5,8 @@ import pytest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
 
 from tests.support import SERVER, STATELESS, STEPS, step
-from thinktui_server import opening
-from thinktui_server.catalogue import DEFAULT_TOOLS, TOOLS
+from thinktui_server import early_answers
+from thinktui_server.catalogue import DEFAULT_TOOLS, LISTS, TOOLS
 
 
 def compact(value):
@@ -62,19 +62,19 @@ def test_a_bad_flag_is_one_line(flags):
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
-def test_the_opening_knows_the_versions_that_the_sdk_does():
-    assert opening.HANDSHAKE_VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
-    assert (opening.STATELESS_VERSION,) == MODERN_PROTOCOL_VERSIONS
+def test_the_early_answers_know_the_versions_that_the_sdk_does():
+    assert early_answers.HANDSHAKE_VERSIONS == HANDSHAKE_PROTOCOL_VERSIONS
+    assert (early_answers.STATELESS_VERSION,) == MODERN_PROTOCOL_VERSIONS
 
 
 @pytest.mark.parametrize("version", [*HANDSHAKE_PROTOCOL_VERSIONS, "1999-01-01", STATELESS])
-def test_the_opening_answers_exactly_as_the_sdk_does(serve, version):
+def test_the_early_answers_are_exactly_those_of_the_sdk(serve, version):
     sdk = serve(version=version, opened=False)
     sdk.notify("notifications/unknown")  # Hands everything that follows to the SDK.
     hello = {"protocolVersion": version, "capabilities": {}, "clientInfo": {"name": "tester", "version": "1"}}
     first = [("server/discover", {})] if version == STATELESS else [("initialize", hello), ("ping", {})]
-    early = opening.Opening(DEFAULT_TOOLS)
-    for method, params in [*first, ("tools/list", {}), ("prompts/list", {})]:
+    early = early_answers.EarlyAnswers(DEFAULT_TOOLS)
+    for method, params in [*first, *((method, {}) for method in LISTS)]:
         line = compact(sdk.message(method, params)).encode()
         sdk.write(line + b"\n")
         assert json.loads(early.answer(line)) == sdk.receive()

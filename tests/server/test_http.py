@@ -1,3 +1,4 @@
+import http.client
 import json
 import signal
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 from mcp import Client
 from mcp_types.version import KNOWN_PROTOCOL_VERSIONS
 
-from tests.support import DEADLINE, SERVER, STATELESS, STEPS, HttpServer, run_json, step, texts
+from tests.support import DEADLINE, SERVER, STATELESS, STEPS, HttpServer, files_of, run_json, step, texts
 from thinktui.core.storage.spool import Spool
 from thinktui_server.gate import Gate
 
@@ -63,6 +64,7 @@ def test_stateless_callers_share_default_by_name_and_project_unless_they_give_an
         ({"Host": "localhost:1", "Origin": "http://localhost:3000"}, 200),
         ({"Host": "NOTES.test"}, 200),
         ({"Host": "rebound.test"}, 421),
+        ({"Host": "192.0.2.1"}, 421),
         ({"Host": "localhost.rebound.test"}, 421),
         ({"Host": "rebound.test@localhost"}, 421),
         ({"Origin": "https://rebound.test"}, 403),
@@ -95,6 +97,43 @@ async def test_beyond_loopback_an_address_is_a_good_host_but_no_good_origin(head
     scope = {"type": "http", "path": "/healthz", "headers": [(k.encode(), v.encode()) for k, v in headers.items()]}
     await Gate(app, ["box"], "token", any_address=True)(scope, None, send)
     assert sent[0]["status"] == status
+
+
+def test_the_id_of_an_http_session_is_never_stored(serve, spool):
+    client = serve(http=True).client()
+    client.ok(STEPS, step())
+    everything = repr(files_of(spool))
+    assert "thought 1" in everything
+    assert client.headers["Mcp-Session-Id"][:8] not in everything
+
+
+@pytest.mark.parametrize("version", ["2025-06-18", STATELESS])
+@pytest.mark.parametrize("accept", ["application/json", "text/event-stream", "*/*", None])
+def test_a_final_slash_and_any_accept_header_will_do(web, version, accept):
+    client = web.client(version, path="/mcp/")
+    connection = http.client.HTTPConnection("127.0.0.1", web.port, timeout=DEADLINE)
+    headers = {"Content-Type": "application/json", "Mcp-Method": "tools/list"} | ({"Accept": accept} if accept else {})
+    connection.request("POST", "/mcp/", json.dumps(client.message("tools/list")), client.headers | headers)
+    response = connection.getresponse()
+    assert (response.status, len(json.load(response)["result"]["tools"])) == (200, 4)
+
+
+def test_abandoned_sessions_make_room_and_agents_at_work_keep_theirs(serve, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("from thinktui_server import http_front\nhttp_front.MAX_SESSIONS = 10\n")
+    web = serve(http=True, env={"PYTHONPATH": str(tmp_path)})
+    quiet, listening = web.client(), web.client()
+    quiet.ok(STEPS, step())
+    stream = web.begin("GET", "/mcp", headers=listening.headers).getresponse()
+
+    def alive(clients):
+        return ["result" in client.request("ping") for client in clients]
+
+    assert alive([web.client() for _ in range(30)]) == [False] * 22 + [True] * 8
+    assert quiet.ok(STEPS, step(2))["history_length"] == 2
+    for _ in range(10):
+        web.client().ok(STEPS, step())
+    assert alive([quiet, listening]) == [False, True]
+    stream.close()
 
 
 def test_an_oversized_body_is_refused(web):

@@ -60,6 +60,18 @@ def test_a_bad_line_gets_an_error_and_the_server_goes_on(server, line, code, req
     assert server.request("ping")["result"] == {}
 
 
+def test_a_client_may_fall_back_to_the_handshake_after_discovery(serve):
+    server = serve(version=STATELESS)
+    server.version = "2025-11-25"
+    assert server.open()["protocolVersion"] == "2025-11-25"
+    assert server.ok(STEPS, step())["history_length"] == 1
+
+
+def test_any_id_is_answered(server):
+    server.write(b'{"jsonrpc":"2.0","id":"thinktui-replay","method":"prompts/get","params":{"name":"x"}}\n')
+    assert server.receive()["id"] == "thinktui-replay"
+
+
 def test_bad_utf8_and_lone_surrogates_cost_no_thought(server):
     line = json.dumps(server.message("tools/call", {"name": "think", "arguments": {"thought": "a\ud83d b?"}}))
     server.write(line.encode().replace(b"?", b"\xff") + b"\r\n")

@@ -12,6 +12,9 @@ def job(number):
     return step(number, session_id="job")
 
 
+REFUSED = job(1) | {"thought": ""}
+
+
 def messages(result):
     return [text.partition("\n")[2] for text in texts(result)[1:]]
 
@@ -37,14 +40,15 @@ def held_call(server, spool, number):
 
 def test_replies_are_delivered_once_in_order_to_their_own_session(serve):
     server = serve()
-    assert "Message from the user watching" in server.greeting["instructions"]
+    seen_by_codex = server.greeting["instructions"][:250]
+    assert all(words in seen_by_codex for words in ("Message from the user watching", "before you go on."))
     server.ok(STEPS, job(3))
     for text in ("first", "second", "third"):
         run("reply", "job", text)
     assert "third" in run("withdraw", "job")
     assert messages(server.call(STEPS, step(session_id="other"))) == []
     assert (
-        messages(server.call(STEPS, job(-1)))
+        messages(server.call(STEPS, REFUSED))
         == messages(server.call("get_thinking_history", {"session_id": "job"}))
         == []
     )
@@ -83,7 +87,7 @@ def test_two_servers_never_deliver_a_message_twice_though_the_session_is_trimmed
             for number in range(5):
                 talkback.send_reply(spool, session_id, f"{turn}.{number}")
             for _ in range(5):
-                servers[0].error(STEPS, job(-1))  # Refused calls push the queued replies past the limit.
+                servers[0].error(STEPS, REFUSED)  # Refused calls push the queued replies past the limit.
             for result in pool.map(lambda server: server.call(STEPS, job(2)), servers):
                 received += messages(result)
     assert received == [f"{turn}.{number}" for turn in range(20) for number in range(5)]
@@ -134,6 +138,17 @@ def test_a_cancelled_or_abandoned_call_leaves_messages_queued(serve, spool):
     request_id = held_call(server, spool, 3)
     assert server.finish() == (0, b"")
     assert (server.receive()["id"], states(), hold_of(spool)) == (request_id, ["queued"], None)
+
+
+def test_a_call_cancelled_as_it_arrives_is_stored_and_uses_up_no_reply(serve, spool):
+    server = serve()
+    server.ok(STEPS, job(1))
+    run("reply", "job", "keep me")
+    call = server.message("tools/call", {"name": STEPS, "arguments": job(2)})
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": call["id"]}}
+    server.write(f"{json.dumps(call)}\n{json.dumps(cancel)}\n".encode())
+    assert server.finish() == (0, b"")
+    assert (thoughts(spool)[-1], states()) == ("thought 2", ["queued"])
 
 
 def test_a_hold_dies_with_the_server_that_waited(serve, spool):

@@ -129,6 +129,19 @@ def test_the_devtools_dialect_is_numbered_by_the_server(server, shared_spool, na
     assert "explore" in texts(server.call("sequential_thinking", {"action": "get_usage"}))[0]
 
 
+def test_unnumbered_steps_count_up_with_no_flag_and_a_foreign_action(server, name):
+    call = {"thought": "t", "session_id": name, "action": "sendMessage"}
+    replies = [server.ok("sequential_thinking", call) for _ in range(3)]
+    assert [reply["thoughtNumber"] for reply in replies] == [1, 2, 3]
+    assert [warning.split()[0] for warning in replies[0]["warnings"]] == ["action", "next_thought_needed"]
+
+
+def test_a_garbled_call_that_is_refused_shows_in_its_own_session(server, shared_spool, name):
+    wrapped = {"input": {"thought": "too gentle", "how_hard": "gently", "session_id": name}}
+    assert "how_hard takes one of" in server.error("think", wrapped)
+    assert thoughts(shared_spool, name) == ["too gentle"]
+
+
 def test_the_older_fields_mark_unknown_tools_and_do_not_repeat_the_past(server, name):
     current = {"step_description": "look", "recommended_tools": [{"tool_name": "grep"}]}
     older = {"available_mcp_tools": ["ls"], "current_step": current, "previous_steps": [{"step_description": "past"}]}
@@ -155,11 +168,24 @@ def test_the_prompt_takes_a_problem(server):
     assert server.request("tools/call", {"name": "other"})["error"]["code"] == -32602
 
 
+def test_a_fault_in_the_server_is_logged_and_the_thought_still_shows(serve, spool, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from thinktui.core.recording.recorder import Recorder\nRecorder.add_note = lambda *_: 1 / 0\n"
+    )
+    server = serve(env={"PYTHONPATH": str(tmp_path)})
+    reply = server.request("tools/call", {"name": "think", "arguments": {"thought": "private", "session_id": "job"}})
+    assert reply["error"]["code"] == -32603
+    assert server.ok(STEPS, step(session_id="job"))["history_length"] == 1
+    log = server.finish()[1]
+    assert (b"ZeroDivisionError" in log, b"private" in log) == (True, False)
+    assert thoughts(spool) == ["private", "thought 1"]
+
+
 def test_the_caller_is_recorded(serve, spool, home):
     (home / ".git").mkdir()
     (home / ".git" / "HEAD").write_text("ref: refs/heads/topic\n")
     first, second = serve(name="vscode"), serve(name="vscode")
-    for key in ("vscode.conversationId", "threadId", "sessionID"):
+    for key in ("vscode.conversationId", "threadId", "sessionID", "ai.opencode/sessionID"):
         meta = {key: f"id of {key}", "claudecode/toolUseId": "call-1"}
         assert [server.ok(STEPS, step(), meta)["history_length"] for server in (first, second)] == [1, 2]
     row = run_json("ls")[0]
@@ -207,5 +233,5 @@ def test_any_arguments_get_a_result_and_what_is_acknowledged_is_stored(
         newest = next(session.agent_entries_newest_first())
         assert (newest.thought, isinstance(newest, Refusal), session.skipped()) == (text, result["isError"], "")
     elif not whole:
-        newest_file = max(shared_spool.sessions.stamps().items(), key=lambda item: item[1], default=None)
+        newest_file = max(shared_spool.sessions.stats().items(), key=lambda item: item[1], default=None)
         assert not newest_file or read_session(shared_spool.sessions.path(newest_file[0])).skipped() == ""

@@ -151,7 +151,7 @@ def _steps(thoughts: list[_Item], reply: dict[str, Any], project: str) -> Iterat
             created_at = created_at if created_at.tzinfo else created_at.replace(tzinfo=UTC)
             head: dict[str, Any] = envelope(seq, key, _IMPORTER, keep) | {"created_at": created_at}
             chain, parent, revises = tree.place(sent, seq, created_at)
-            step = Step(**head, chain=chain, parent=parent, revises=revises, **sent, extra=arguments.unknown or None)
+            step = Step(**head, chain=chain, parent=parent, revises=revises, **sent, extra=arguments.set_aside or None)
         except ValueError as error:
             raise BadFile(line, str(error)) from None
         tree.add(step)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 MAX_STEP_CHARACTERS = 100_000
 MAX_NAME_CHARACTERS = 256
 MAX_DEPTH = 32
+MAX_ITEMS = 10_000
 MAX_NUMBER = 10**9
 DEFAULT_SESSION = "default"
 MAIN_LINE = "main"
@@ -16,6 +18,8 @@ MESSAGE_HEADING = "Message from the user watching in thinktui"
 
 
 class Field(NamedTuple):
+    """One argument, or one member or item of an argument."""
+
     type: Literal["string", "name", "integer", "fraction", "boolean", "array", "object", "ignored"]
     description: str = ""
     required: bool = False
@@ -31,6 +35,28 @@ class Field(NamedTuple):
     """An object's members. Without them it takes any."""
     or_object: "Field | None" = None
     """What else a name may be sent as."""
+    insists: bool = False
+    """A value that cannot be read refuses the call, where any other field would be set aside."""
+    whole: bool = False
+    """An array that is set aside whole if one item cannot be read, since part of it would mislead."""
+
+
+def field_named(key: object, fields: Mapping[str, Field]) -> str | None:
+    """The field that a key means, in snake_case, camelCase or any other spelling."""
+    if not isinstance(key, str) or len(key) > MAX_NAME_CHARACTERS:
+        return None
+    if key in fields:
+        return key
+    letters = _letters(key)
+    for name, field in fields.items():
+        if letters == _letters(name) or letters in field.aliases:
+            return name
+    return None
+
+
+@lru_cache(maxsize=256)
+def _letters(key: str) -> str:
+    return key.replace("_", "").replace("-", "").strip().lower()
 
 
 def positive_setting(variable: str, default: int) -> int:
@@ -44,7 +70,7 @@ def positive_setting(variable: str, default: int) -> int:
 
 _TEXTS = Field("array", items=Field("string"))
 _DESCRIBED_TOOL = Field("object", fields={"name": Field("name", essential=True), "description": Field("string")})
-_TOOL_NAMES = Field("array", items=Field("name", or_object=_DESCRIBED_TOOL))
+_TOOL_NAMES = Field("array", items=Field("name", or_object=_DESCRIBED_TOOL), whole=True)
 _RECOMMENDATIONS = Field(
     "array",
     "Tools you plan to use next.",
@@ -62,7 +88,7 @@ _RECOMMENDATIONS = Field(
 )
 
 SESSION = Field("name", "Names a line of work. A sub-agent passes its own.")
-THOUGHT = Field("string", "The note itself.", required=True, essential=True)
+THOUGHT = Field("string", "The note itself.", required=True, essential=True, insists=True)
 
 NUMBERING = {
     "thought_number": Field("integer", "1 starts a new problem.", required=True),
@@ -96,7 +122,9 @@ STEP = {"thought": THOUGHT, **NUMBERING, "session_id": SESSION, **PLAN, **OLDER_
 
 NOTE = {
     "thought": THOUGHT,
-    "how_hard": Field("string", "How much the question deserves. Default hard.", choices=("hard", "harder", "ultra")),
+    "how_hard": Field(
+        "string", "How much the question deserves. Default hard.", choices=("hard", "harder", "ultra"), insists=True
+    ),
     "session_id": SESSION,
 }
 HISTORY = {

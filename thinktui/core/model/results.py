@@ -21,12 +21,16 @@ class Message(Struct, frozen=True):
 
 
 class StepResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The answer to a step."""
+
     session_id: str
     thought_number: int
     total_thoughts: int
     next_thought_needed: bool
     branches: list[str]
     history_length: int
+    omitted_branches: int = 0
+    """How many of the oldest branches are left out of `branches`, to keep the answer small."""
     needs_more_thoughts: bool | None = None
     recommended_tools: list[Recommendation] | None = None
     remaining_steps: list[str] | None = None
@@ -37,15 +41,21 @@ class StepResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class History(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A page of a session's steps, oldest first."""
+
     session_id: str
     branches: list[str]
     history_length: int
     thoughts: list[dict[str, Any]]
     omitted: int = 0
+    """How many of the page's oldest steps are left out, to keep the answer small."""
+    omitted_branches: int = 0
     warnings: list[str] = []
 
 
 class Cleared(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What a clear moved to the trash."""
+
     session_id: str | None = None
     cleared_sessions: int
     cleared_thoughts: int

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from difflib import get_close_matches
 from typing import Any, NoReturn
 
@@ -10,35 +10,41 @@ from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.fields import (
     DEFAULT_SESSION,
     MAX_DEPTH,
+    MAX_ITEMS,
     MAX_NAME_CHARACTERS,
     MAX_NUMBER,
     MAX_STEP_CHARACTERS,
     Field,
+    field_named,
 )
 from thinktui.core.model.text import cut, well_formed
+from thinktui.core.recording.repairs import repaired, structure_in
 
 _TRUTH = {"true": True, "false": False}
 _LOOSE_TRUTH = _TRUTH | {"yes": True, "no": False, "1": True, "0": False}
 _MAX_WARNINGS = 10
+# Gemini CLI adds this to every tool's schema, for its own scheduling.
+_CLIENTS_OWN_KEYS = ("wait_for_previous",)
+
+
+class _Unreadable(InvalidArguments):
+    """A value with no plain meaning, as against one that is over a limit."""
 
 
 class Arguments:
     """A call's arguments in their proper spelling and types. Absent ones are left out of `values`.
 
-    With `strict`, nothing is guessed: an unknown key or a loosely written boolean is an error.
+    A call with a thought is not refused for another field: what cannot be read goes to `set_aside`, as does the
+    original of what was repaired. With `strict`, nothing is repaired or guessed, and an unknown key is an error.
     """
 
     def __init__(self, sent: Mapping[str, Any], fields: Mapping[str, Field], *, strict: bool = False) -> None:
         self.warnings: list[str] = []
-        self.unknown: dict[str, Any] = {}
+        self.set_aside: dict[str, Any] = {}
         self._strict = strict
-        self._characters = 0
+        self._has_thought = "thought" in fields
+        self._characters = self._original_characters = 0
         self.values = self._members(sent, fields, "")
-        if self._characters > MAX_STEP_CHARACTERS:
-            raise InvalidArguments(
-                f"thought and the fields with it take at most {MAX_STEP_CHARACTERS} characters in all; "
-                f"got {self._characters}. Split it into several steps."
-            )
 
     @property
     def session_name(self) -> str:
@@ -46,30 +52,68 @@ class Arguments:
         return name
 
     def _members(self, sent: Mapping[str, Any], fields: Mapping[str, Field], prefix: str) -> dict[str, Any]:
+        _check_items(sent, prefix.rstrip(".") or "A call")
         values: dict[str, Any] = {}
-        for key, raw in sent.items():
-            name = key if key in fields else field_named(str(key), fields)
+        for key, raw in (sent if self._strict else self._repaired(sent, fields, prefix)).items():
+            name = key if key in fields else field_named(key, fields)
             if name is None:
-                self._set_aside(prefix + cut(well_formed(str(key)), MAX_NAME_CHARACTERS), raw, fields)
+                if key not in _CLIENTS_OWN_KEYS:
+                    self._keep_unknown(prefix + _label(key), raw, fields)
                 continue
             field = fields[name]
-            value = raw if _needs_no_reading(raw, field) else self._read(raw, field, prefix + key)
+            value = raw if _needs_no_reading(raw, field) else self._read_or_set_aside(raw, field, prefix + key)
             if value is not None and values.setdefault(name, value) != value:
                 self._doubt(f"{prefix}{key} was sent twice with different values", "the first was used")
+                self.set_aside[prefix + key] = value
         for name, field in fields.items():
             if field.essential and name not in values:
-                raise InvalidArguments(f"{prefix}{name} is required, and takes text that is not empty.")
+                raise _Unreadable(f"{prefix}{name} is required, and takes text that is not empty.")
         return values
 
-    def _set_aside(self, path: str, raw: Any, fields: Mapping[str, Field]) -> None:
+    def _repaired(self, sent: Mapping[str, Any], fields: Mapping[str, Field], prefix: str) -> Mapping[str, Any]:
+        repairs: list[str] = []
+        members = repaired(sent, fields, repairs.append)
+        if repairs:
+            for repair in repairs:
+                self._warn(prefix + well_formed(cut(repair, 400)))
+            # The originals have a limit of their own, so that a repair does not halve the room for a thought.
+            read, self._characters = self._characters, self._original_characters
+            for key, raw in sent.items():
+                if key not in members or members[key] is not raw:
+                    path = prefix + _label(key)
+                    self.set_aside[f"{path} (as sent)"] = self._free_form(raw, path, 1)
+            self._original_characters, self._characters = self._characters, read
+        return members
+
+    def _read_or_set_aside(self, raw: Any, field: Field, path: str) -> Any:
+        characters = self._characters
+        try:
+            return self._read(raw, field, path)
+        except _Unreadable as error:
+            if field.insists or not self._has_thought:
+                raise
+            self._characters = characters + len(path)
+            self.set_aside[path] = self._free_form(raw, path, 1)
+            self._warn(f"{path} was set aside: {str(error).removesuffix('.').replace(f'{path} takes', 'it takes', 1)}")
+            return None
+
+    def _keep_unknown(self, path: str, raw: Any, fields: Mapping[str, Field]) -> None:
         if self._strict:
             raise InvalidArguments(f"{path} is not a field of this tool. It takes {' and '.join(fields)}.")
-        self._characters += len(path)
-        self.unknown[path] = self._free_form(raw, path, 1)
+        self._count(len(path))
+        self.set_aside[path] = self._free_form(raw, path, 1)
         if len(self.warnings) < _MAX_WARNINGS:
             near = get_close_matches(path.rpartition(".")[2], fields, n=1)
             self._warn(
                 f"{path} is not a known field and had no effect" + (f"; did you mean {near[0]}?" if near else "")
+            )
+
+    def _count(self, characters: int) -> None:
+        self._characters += characters
+        if self._characters > MAX_STEP_CHARACTERS:
+            raise InvalidArguments(
+                f"thought and the fields with it take at most {MAX_STEP_CHARACTERS} characters in all; "
+                f"got {self._characters} or more. Split it into several steps."
             )
 
     def _doubt(self, problem: str, assumption: str) -> None:
@@ -117,14 +161,19 @@ class Arguments:
                 _refuse(path, f"one of {', '.join(field.choices)}", raw)
             return text.strip().lower()
         if field.type == "name":
-            text = text.strip()
-            if text == "null":
-                return None
-            if len(text) > MAX_NAME_CHARACTERS:
-                raise InvalidArguments(f"{path} takes at most {MAX_NAME_CHARACTERS} characters; got {len(text)}.")
-        else:
-            self._characters += len(text)
+            return self._name(text.strip(), path)
+        self._count(len(text))
         return text
+
+    def _name(self, name: str, path: str) -> str | None:
+        is_in_list = "." in path
+        if is_in_list and name.startswith(("[", "{")):
+            _refuse(path, "a name", name)
+        if len(name) > MAX_NAME_CHARACTERS:
+            raise InvalidArguments(f"{path} takes at most {MAX_NAME_CHARACTERS} characters; got {len(name)}.")
+        if is_in_list:
+            self._count(len(name))
+        return None if name == "null" else name
 
     def _integer(self, raw: Any, field: Field, path: str) -> int | None:
         number = _number(raw)
@@ -163,18 +212,20 @@ class Arguments:
 
     def _array(self, raw: Any, field: Field, path: str) -> list[Any] | None:
         assert field.items
-        raw = _unwrapped(raw)
+        raw = structure_in(raw)
         if _is_placeholder(raw):
             return None
         if isinstance(raw, str | Mapping):
             raw = [raw]
         if not isinstance(raw, list | tuple):
             _refuse(path, "an array", raw)
-        items = (self._read(item, field.items, f"{path}.{index}") for index, item in enumerate(raw))
+        _check_items(raw, path)
+        read = self._read if field.whole else self._read_or_set_aside
+        items = (read(item, field.items, f"{path}.{index}") for index, item in enumerate(raw))
         return [item for item in items if item is not None]
 
     def _object(self, raw: Any, field: Field, path: str) -> Any:
-        raw = _unwrapped(raw)
+        raw = structure_in(raw)
         if _is_placeholder(raw):
             return None
         if isinstance(raw, str) and field.fields and not raw.lstrip().startswith(("{", "[")):
@@ -187,9 +238,9 @@ class Arguments:
     def _free_form(self, raw: Any, path: str, depth: int) -> Any:
         """A copy of any JSON value that is safe to store."""
         if isinstance(raw, str):
-            self._characters += len(raw)
+            self._count(len(raw))
             return well_formed(raw)
-        self._characters += 1
+        self._count(1)
         if raw is None or isinstance(raw, bool):
             return raw
         if _is_number(raw):
@@ -202,17 +253,18 @@ class Arguments:
                 for key, value in raw.items()
             }
         if not isinstance(raw, list | tuple):
-            _refuse(path, "JSON values", raw)
+            self._warn(f"{path} takes JSON values; a {type(raw).__name__} was kept as text")
+            return self._free_form(str(raw), path, depth)
         return [self._free_form(item, path, depth + 1) for item in raw]
 
 
-def field_named(key: str, fields: Mapping[str, Field]) -> str | None:
-    """The field that a key means, in snake_case, camelCase or any other spelling."""
-    letters = key.replace("_", "").replace("-", "").strip().lower()
-    for name, field in fields.items():
-        if letters in field.aliases or letters == name.replace("_", ""):
-            return name
-    return None
+def _label(key: object) -> str:
+    return cut(well_formed(str(key)), MAX_NAME_CHARACTERS)
+
+
+def _check_items(items: Sized, path: str) -> None:
+    if len(items) > MAX_ITEMS:
+        raise InvalidArguments(f"{path} takes at most {MAX_ITEMS} items; got {len(items)}.")
 
 
 def _needs_no_reading(raw: Any, field: Field) -> bool:
@@ -243,19 +295,9 @@ def _number(raw: Any) -> float | None:
     return raw if _is_number(raw) and (isinstance(raw, int) or math.isfinite(raw)) else None
 
 
-def _unwrapped(raw: Any) -> Any:
-    """An array or object that was sent as a JSON string; anything else as it is."""
-    if isinstance(raw, str) and raw.lstrip().startswith(("[", "{")):
-        try:
-            return json.loads(raw, strict=False)
-        except (ValueError, RecursionError):
-            pass
-    return raw
-
-
 def _refuse(path: str, takes: str, raw: Any) -> NoReturn:
     if isinstance(raw, str | bool) or (_is_number(raw) and not abs(raw) > 1e30):
         got = well_formed(json.dumps(cut(raw, 60) if isinstance(raw, str) else raw, ensure_ascii=False))
     else:
         got = {dict: "an object", list: "an array", int: "a huge number"}.get(type(raw), f"a {type(raw).__name__}")
-    raise InvalidArguments(f"{path} takes {takes}; got {got}.")
+    raise _Unreadable(f"{path} takes {takes}; got {got}.")

@@ -57,8 +57,11 @@ class ThinkingStore:
         """
         sent = {name: value for name, value in locals().items() if name in fields.STEP}
         caller = self._caller()
-        with self._recorder.keeping_refusals(caller, sent):
+        try:
             result, stored = self._recorder.add_step(caller, Arguments(sent, fields.STEP))
+        except Exception as error:
+            self._recorder.keep_refusal(caller, sent, error)
+            raise
         if stored is None:
             return result
         with listening(self._recorder.writer, stored, caller.author) as listener:

@@ -1,0 +1,137 @@
+"""Who is calling: the client, its conversation and its project."""
+
+import logging
+import os
+from collections.abc import Mapping
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import mcp_types as types
+from mcp import MCPError
+from mcp.server.context import ServerRequestContext
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+
+from thinktui.core.model.entries import Author
+from thinktui.core.model.fields import MAX_NAME_CHARACTERS
+from thinktui.core.model.identity import Caller, Project
+from thinktui.core.model.text import well_formed
+from thinktui.core.storage.presence import Presence
+from thinktui.core.storage.spool import Spool
+
+log = logging.getLogger("thinktui_server")
+
+_CONVERSATION_KEYS = ("vscode.conversationId", "threadId", "sessionID", "ai.opencode/sessionID")
+_CALL_KEYS = ("claudecode/toolUseId", "callId")
+_ROOTS_SECONDS = 1.0
+_REMEMBERED_CONNECTIONS = 2000
+
+Context = ServerRequestContext[Any, Any]
+
+
+class Callers:
+    """Works out a request's `Caller`, and shows the monitor that this server is running."""
+
+    def __init__(self, spool: Spool, project: str | None) -> None:
+        self.project = Project(project)
+        self.presence = Presence(spool)
+        # Some clients start a user-wide server in the home folder, and name the workspace only through roots.
+        self._lacks_project = not (project or os.environ.get("THINKTUI_PROJECT")) and _is_no_project(self.project.id)
+        self._projects: dict[str, Project] = {}
+        """What each connection's roots came to."""
+        self._claude_conversation = _name(os.environ.get("CLAUDE_CODE_SESSION_ID"))
+
+    def announce(self, client: str, project: Project) -> str | None:
+        return self.presence.id if self.presence.announce(_client_name(client), project.id) else None
+
+    def connection(self, context: Context) -> str:
+        if (request := context.request) is None:
+            return self.presence.id
+        if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            return f"client:{_client_of(context)}"
+        return _hidden(request.headers.get("mcp-session-id", ""))
+
+    def identify(self, context: Context, connection: str, tool: str) -> Caller:
+        meta: Mapping[str, Any] = (context.params or {}).get("_meta") or {}
+        client, request = _client_of(context), context.request
+        project = self._projects.get(connection, self.project)
+        named_project = _name(request.query_params.get("project")) if request is not None else None
+        conversation = _first_name(meta, _CONVERSATION_KEYS)
+        if not conversation and client == "claude-code" and request is None:
+            # Any other client that has this variable has only inherited it, from a Claude Code that ran it.
+            conversation = self._claude_conversation
+        author = Author(
+            client=client,
+            tool=tool,
+            server=self.announce(client, project) if request is None else self.announce("http", self.project),
+            git_branch=None if named_project else project.git_branch(),
+            call_id=_first_name(meta, _CALL_KEYS),
+        )
+        return Caller(
+            named_project or project.id, f"conversation:{conversation}" if conversation else connection, author
+        )
+
+    def should_ask_for_roots(self, context: Context, connection: str) -> bool:
+        if not self._lacks_project or connection in self._projects:
+            return False
+        if context.request is not None and "project" in context.request.query_params:
+            return False
+        offered = context.session.client_capabilities
+        return bool(offered and offered.roots is not None) and context.protocol_version not in MODERN_PROTOCOL_VERSIONS
+
+    async def ask_for_roots(self, context: Context, connection: str) -> None:
+        """Once for a connection, whatever comes of it, so that its thoughts stay in one project."""
+        folder = None
+        try:
+            listed = await context.session.send_request(types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS)
+            folder = _folder_of(str(listed.roots[0].uri)) if listed.roots else None
+        except (MCPError, ValidationError) as error:
+            log.info("the client gave no roots: %s", type(error).__name__)
+        self._projects[connection] = Project(folder) if folder else self.project
+        if len(self._projects) > _REMEMBERED_CONNECTIONS:
+            del self._projects[next(iter(self._projects))]
+        if folder and context.request is None:
+            self.presence.withdraw()  # The next call announces the new project.
+
+
+def _is_no_project(folder: str) -> bool:
+    return folder in (os.path.realpath(os.path.expanduser("~")), Path(folder).anchor)
+
+
+def _folder_of(uri: str) -> str | None:
+    parts = urlsplit(uri)
+    # VS Code escapes a drive's colon, which url2pathname does not expect.
+    path = f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path.replace("%3A", ":").replace("%3a", ":")
+    return None if "\0" in unquote(path) or len(path) > 4096 else url2pathname(path)
+
+
+def _client_of(context: Context) -> str:
+    introduction = context.session.client_params
+    return _client_name(introduction.client_info.name if introduction else "")
+
+
+def _name(value: object) -> str | None:
+    """A label from the client, made fit to store."""
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        return None
+    name = well_formed(str(value)).strip()
+    # Long labels that differ only at the end must stay different.
+    return f"{name[:200]}…{_hidden(name)}" if len(name) > MAX_NAME_CHARACTERS else name or None
+
+
+@lru_cache(maxsize=64)
+def _client_name(given: str) -> str:
+    return _name(given) or "unknown"
+
+
+def _first_name(meta: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
+    return next(filter(None, (_name(meta[key]) for key in keys if key in meta)), None) if meta else None
+
+
+def _hidden(secret: str) -> str:
+    """Stands for a value without giving it away: an HTTP session's id must not end up in an export."""
+    return sha256(secret.encode()).hexdigest()[:16]
