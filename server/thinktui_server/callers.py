@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
 import mcp_types as types
+import msgspec
 from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
@@ -20,6 +21,7 @@ from thinktui.core.model.entries import Author
 from thinktui.core.model.fields import MAX_NAME_CHARACTERS
 from thinktui.core.model.identity import Caller, Project
 from thinktui.core.model.text import well_formed
+from thinktui.core.recording.joining import Claim, joined, take_claim
 from thinktui.core.storage.presence import Presence
 from thinktui.core.storage.spool import Spool
 
@@ -33,12 +35,26 @@ _REMEMBERED_CONNECTIONS = 2000
 Context = ServerRequestContext[Any, Any]
 
 
+class Arrival(msgspec.Struct, frozen=True):
+    """A tool call as it came in, before its project is known."""
+
+    context: Context
+    tool: str
+    sent: Mapping[str, Any]
+    client: str
+    connection: str
+    owner: str
+    call_id: str | None
+    claim: Claim | None
+
+
 class Callers:
     """Works out a request's `Caller`, and shows the monitor that this server is running."""
 
     def __init__(self, spool: Spool, project: str | None) -> None:
         self.project = Project(project)
         self.presence = Presence(spool)
+        self._spool = spool
         # Some clients start a user-wide server in the home folder, and name the workspace only through roots.
         self._lacks_project = not (project or os.environ.get("THINKTUI_PROJECT")) and _is_no_project(self.project.id)
         self._projects: dict[str, Project] = {}
@@ -48,50 +64,50 @@ class Callers:
     def announce(self, client: str, project: Project) -> str | None:
         return self.presence.id if self.presence.announce(_client_name(client), project.id) else None
 
-    def connection(self, context: Context) -> str:
-        if (request := context.request) is None:
-            return self.presence.id
-        if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            return f"client:{_client_of(context)}"
-        return _hidden(request.headers.get("mcp-session-id", ""))
-
-    def identify(self, context: Context, connection: str, tool: str) -> Caller:
+    def receive(self, context: Context, tool: str, sent: Mapping[str, Any]) -> Arrival:
+        """Call it once for each call: what a hook has left is used up."""
         meta: Mapping[str, Any] = (context.params or {}).get("_meta") or {}
-        client, request = _client_of(context), context.request
-        project = self._projects.get(connection, self.project)
-        named_project = _name(request.query_params.get("project")) if request is not None else None
+        client, call_id = _client_of(context), _first_name(meta, _CALL_KEYS)
+        if context.request is None:
+            connection = self.presence.id
+        elif context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            connection = f"client:{client}"
+        else:
+            connection = _hidden(context.request.headers.get("mcp-session-id", ""))
         conversation = _first_name(meta, _CONVERSATION_KEYS)
-        if not conversation and client == "claude-code" and request is None:
+        if not conversation and client == "claude-code" and context.request is None:
             # Any other client that has this variable has only inherited it, from a Claude Code that ran it.
             conversation = self._claude_conversation
-        author = Author(
-            client=client,
-            tool=tool,
-            server=self.announce(client, project) if request is None else self.announce("http", self.project),
-            git_branch=None if named_project else project.git_branch(),
-            call_id=_first_name(meta, _CALL_KEYS),
-        )
-        return Caller(
-            named_project or project.id, f"conversation:{conversation}" if conversation else connection, author
-        )
+        owner = f"conversation:{conversation}" if conversation else connection
+        claim = take_claim(self._spool, call_id, tool, sent)
+        return Arrival(context, tool, sent, client, connection, owner, call_id, claim)
 
-    def should_ask_for_roots(self, context: Context, connection: str) -> bool:
-        if not self._lacks_project or connection in self._projects:
+    def identify(self, call: Arrival) -> Caller:
+        request = call.context.request
+        project = self._projects.get(call.connection, self.project)
+        named = _name(request.query_params.get("project")) if request is not None else None
+        server = self.announce(call.client, project) if request is None else self.announce("http", self.project)
+        author = Author(call.client, call.tool, server, None if named else project.git_branch(), call.call_id)
+        return joined(Caller(named or project.id, call.owner, author), call.claim)
+
+    def should_ask_for_roots(self, call: Arrival) -> bool:
+        if not self._lacks_project or call.claim or call.connection in self._projects:
             return False
+        context = call.context
         if context.request is not None and "project" in context.request.query_params:
             return False
         offered = context.session.client_capabilities
         return bool(offered and offered.roots is not None) and context.protocol_version not in MODERN_PROTOCOL_VERSIONS
 
-    async def ask_for_roots(self, context: Context, connection: str) -> None:
+    async def ask_for_roots(self, call: Arrival) -> None:
         """Once for a connection, whatever comes of it, so that its thoughts stay in one project."""
-        folder = None
+        context, folder = call.context, None
         try:
             listed = await context.session.send_request(types.ListRootsRequest(), types.ListRootsResult, _ROOTS_SECONDS)
             folder = _folder_of(str(listed.roots[0].uri)) if listed.roots else None
         except (MCPError, ValidationError) as error:
             log.info("the client gave no roots: %s", type(error).__name__)
-        self._projects[connection] = Project(folder) if folder else self.project
+        self._projects[call.connection] = Project(folder) if folder else self.project
         if len(self._projects) > _REMEMBERED_CONNECTIONS:
             del self._projects[next(iter(self._projects))]
         if folder and context.request is None:

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from thinktui.core.model import fields
-from thinktui.core.model.fields import Field
+from thinktui.core.model.fields import MESSAGE_HEADING, Field
 from thinktui_server import handlers
 
 if TYPE_CHECKING:
     from thinktui_server.tools import Call
 
 NAME = "thinktui"
-MESSAGE_HEADING = "Message from the user watching in thinktui"
 # Codex shows the model only the first 250 characters, so replies come first.
 INSTRUCTIONS = (
     f'The user reads your notes here live. A result may be followed by a block that begins "{MESSAGE_HEADING}". '

@@ -109,7 +109,7 @@ def _check_length(thought: str) -> None:
 
 def _number_of_step_with(snippet: str, name: str, call: Call) -> int | None:
     session = call.recorder.read(call.caller, name)
-    chain, wanted = session.tree.latest, _words(snippet)
+    chain, wanted = session.tree.latest_of(call.caller.author.agent), _words(snippet)
     for node in reversed(chain.nodes if chain else ()):
         if wanted in _words(session.entries[node.seq].thought):
             return node.number

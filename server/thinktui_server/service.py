@@ -20,7 +20,7 @@ from thinktui.core.recording.recorder import Recorder
 from thinktui.core.storage import holds, trash
 from thinktui.core.storage.spool import Spool
 from thinktui_server import catalogue
-from thinktui_server.callers import Callers, Context
+from thinktui_server.callers import Arrival, Callers, Context
 from thinktui_server.handlers import Answer
 from thinktui_server.settings import Settings
 from thinktui_server.tools import Tools, failure, result_of
@@ -82,43 +82,38 @@ class Service:
             message = f"Unknown tool: {cut(params.name, 100)}. The tools are {', '.join(self._settings.tools)}."
             raise MCPError(code=types.INVALID_PARAMS, message=message)
         # Nothing is awaited before a call is done or in line, which keeps calls in the order received.
-        connection = self._callers.connection(context)
-        caller, answer = self._at_once(context, connection, params) or await self._in_turn(context, connection, params)
-        log.info("%s from %s: %s", params.name, caller.author.client, "refused" if answer.failed else "ok")
+        call = self._callers.receive(context, params.name, params.arguments or {})
+        caller, answer = self._at_once(call) or await self._in_turn(call)
+        log.info("%s from %s: %s", call.tool, call.client, "refused" if answer.failed else "ok")
         stored = answer.stored
         messages: list[Message] = []
         if stored and (stored.has_mail or holds.current(self._spool, stored.file_id)):
-            is_leaving = partial(self._is_leaving, context)
-            messages = await hear_from_user(self._recorder.writer, stored, caller.author, is_leaving)
+            messages = await hear_from_user(self._recorder.writer, stored, caller, partial(self._is_leaving, context))
         return result_of(answer, messages)
 
-    def _at_once(
-        self, context: Context, connection: str, params: types.CallToolRequestParams
-    ) -> tuple[Caller, Answer] | None:
+    def _at_once(self, call: Arrival) -> tuple[Caller, Answer] | None:
         """Does the call on the loop, if that takes no waiting of any kind."""
-        is_slow = catalogue.TOOLS[params.name].reads_sessions or self._callers.should_ask_for_roots(context, connection)
-        if is_slow or connection in self._lines:
+        is_slow = catalogue.TOOLS[call.tool].reads_sessions or self._callers.should_ask_for_roots(call)
+        if is_slow or call.connection in self._lines:
             return None
-        caller = self._callers.identify(context, connection, params.name)
+        caller = self._callers.identify(call)
         try:
-            return caller, self._tools_at_once.call(params.name, params.arguments or {}, caller)
+            return caller, self._tools_at_once.call(call.tool, call.sent, caller)
         except SpoolBusy:
             return None
 
-    async def _in_turn(
-        self, context: Context, connection: str, params: types.CallToolRequestParams
-    ) -> tuple[Caller, Answer]:
+    async def _in_turn(self, call: Arrival) -> tuple[Caller, Answer]:
         arrived = time.monotonic()
-        async with turn_in(self._lines, connection) as line:
-            if self._callers.should_ask_for_roots(context, connection):
-                await self._callers.ask_for_roots(context, connection)
+        async with turn_in(self._lines, call.connection) as line:
+            if self._callers.should_ask_for_roots(call):
+                await self._callers.ask_for_roots(call)
                 line.moved()
-            caller = self._callers.identify(context, connection, params.name)
+            caller = self._callers.identify(call)
             tools = Tools(self._recorder.waiting(line.patience(arrived)))
             try:
-                answer = await in_thread(partial(tools.call, params.name, params.arguments or {}, caller))
+                answer = await in_thread(partial(tools.call, call.tool, call.sent, caller))
             except SpoolBusy as error:
-                return caller, failure(catalogue.TOOLS[params.name], error)
+                return caller, failure(catalogue.TOOLS[call.tool], error)
             line.moved()
         return caller, answer
 

@@ -10,7 +10,7 @@ from thinktui.core.model.identity import Caller
 from thinktui.core.model.results import Message
 from thinktui.core.recording.arguments import Arguments
 from thinktui.core.recording.recorder import Recorder
-from thinktui_server.catalogue import MESSAGE_HEADING, TOOLS, Tool
+from thinktui_server.catalogue import TOOLS, Tool
 from thinktui_server.handlers import Answer
 
 
@@ -59,7 +59,7 @@ def result_of(answer: Answer, messages: list[Message]) -> dict[str, Any]:
     reply = answer.reply
     content = [{"type": "text", "text": reply if isinstance(reply, str) else msgspec.json.encode(reply).decode()}]
     for message in messages:
-        content.append({"type": "text", "text": f"{MESSAGE_HEADING}, about {message.answers}:\n{message.text}"})
+        content.append({"type": "text", "text": message.as_told()})
     result: dict[str, Any] = {"content": content, "isError": answer.failed, "resultType": "complete"}
     if answer.structured is not None:
         # Some clients show the model only this.

@@ -9,8 +9,8 @@ import anyio
 import anyio.lowlevel
 import anyio.to_thread
 
-from thinktui.core.model.entries import Author
 from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.identity import Caller
 from thinktui.core.model.results import Message
 from thinktui.core.recording.delivery import POLL_SECONDS, Stored, listening
 from thinktui.core.storage.spool import LOCK_SECONDS
@@ -60,17 +60,19 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 async def hear_from_user(
-    writer: Writer, stored: Stored, author: Author, is_leaving: Callable[[], Awaitable[bool]]
+    writer: Writer, stored: Stored, caller: Caller, is_leaving: Callable[[], Awaitable[bool]]
 ) -> list[Message]:
     """Wait out any hold, and take the replies that this call's answer will carry."""
     hold = ExitStack()
-    listener = await in_thread(lambda: hold.enter_context(listening(writer, stored, author)))
+    listener = await in_thread(lambda: hold.enter_context(listening(writer, stored, caller.author)))
     try:
         while listener.is_held() and not await is_leaving():
             await anyio.sleep(POLL_SECONDS)
     finally:
         await in_thread(hold.close)
-    if not listener.may_have_mail or not await in_thread(lambda: _is_writable(writer, stored.file_id)):
+    if caller.hears_by_hook or not listener.may_have_mail:
+        return []
+    if not await in_thread(lambda: _is_writable(writer, stored.file_id)):
         return []
     if listener.wait and await is_leaving():
         return []  # The client may never read this answer.

@@ -104,7 +104,7 @@ class Recorder:
         return result, None if refused else Stored(file_id, has_mail)
 
     def add_note(self, caller: Caller, arguments: Arguments) -> Stored:
-        key = caller.key(arguments.session_name)
+        key = caller.key(arguments.values.get("session_id", caller.notes_go_to))
         with self.writer.open(file_id_of(key), self._lock_seconds) as session:
             note = Note(
                 **envelope(session.shape.next_seq, key, caller.author, self._keep),
