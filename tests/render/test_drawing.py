@@ -59,7 +59,7 @@ def test_an_emoji_is_as_wide_to_a_terminal_that_ignores_its_selector(emoji):
     assert sum(map(get_character_cell_size, steady(f"a{emoji}b"))) == width_of([(f"a{emoji}b", "")]) == 4
 
 
-def test_branches_are_lanes(agent):
+def test_branches_are_lanes_with_the_numbers_in_one_column(agent):
     for number, more in enumerate(
         [
             {},
@@ -73,14 +73,14 @@ def test_branches_are_lanes(agent):
     ):
         agent.step(number, "t", **more)
     assert run("show", "job").splitlines()[1:] == [
-        "  ●  1 t",
+        "  ●        1 t",
         "  ├─┬─╮",
-        "  │ ● │  2 a  t  from 1",
+        "  │ ● │    2 a  t  from 1",
         "  │ ├─┼─╮",
         "  │ │ ● │  3 b  t  from 1",
         "  │ │   ●  4 c  t  from 2",
-        "  ● │  5 t",
-        "    ●  6 a  t",
+        "  ● │      5 t",
+        "    ●      6 a  t",
     ]
 
 

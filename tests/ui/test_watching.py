@@ -212,7 +212,7 @@ async def test_the_demo_plays_and_an_agent_answers_a_reply():
             await user.sees("checkout-bug", "billing · codex", "dotfiles · cursor")
             await user.press("a")
             await user.is_on("region")
-            await user.until(lambda: "billing" in user.selected())
+            await user.until(lambda: "Roll the queue" in user.selected())
             [billing] = [row for row in run_json("ls", "--spool", spool.root) if row["project"] == "billing"]
             run("reply", billing["id"], "use Redis", "--spool", spool.root)
             await user.sees('You said: "use Redis"')

@@ -52,7 +52,8 @@ def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
     from thinktui.core.storage.watch import watch
 
     only = find_session(spool, session) if session else None
-    cache, labels = SessionCache(spool), Labels()
+    cache = SessionCache(spool)
+    labels = Labels(cache)
     if sys.stdout.isatty():
         click.echo(f"Following {one_line(only or str(spool.root))}. Ctrl+C stops.", err=True)
     changes = watch(spool, dict(cache.stats), Event())

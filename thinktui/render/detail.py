@@ -1,155 +1,181 @@
 """Everything about one entry."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import assert_never
 
-import msgspec
-
-from thinktui.core.model.entries import Note, Recommendation, Refusal, Reply, Step
-from thinktui.core.model.plans import unavailable_tools
+from thinktui.core.model.entries import Action, Entry, Note, Prompt, ReasoningSummary, Refusal, Reply, Said, Step
 from thinktui.core.model.query import Query
+from thinktui.core.model.repeats import MIN_RUN
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.recording import guard
+from thinktui.render.actions import ACTION_MARKS, result, took, tool_label
 from thinktui.render.diff import column_width, side_by_side, word_diff
-from thinktui.render.prose import clock_time, hits, prose
-from thinktui.render.spans import Line, marked, width_of, wrap
-from thinktui.render.tree import intensity, reply_state
-from thinktui.view.rows import Row
+from thinktui.render.lazy import LazyLines, estimate_lines
+from thinktui.render.markdown import draw_markdown
+from thinktui.render.plans import as_json, plan_sections
+from thinktui.render.prose import clock_time, literal, prose
+from thinktui.render.spans import Line, hanging, joined, spaced, wrapped
+from thinktui.render.tree import RowOptions, agent_name, intensity, reply_state, row_lines
+from thinktui.view.rows import FoldedActions, Row, lone_row
+
+Section = Iterable[Line]
 
 _REPLY_NOTES = {
-    "queued": "It goes out with this session's next thought.",
-    "delivered": "The server handed it to the agent's client. The model may still ignore it.",
+    "queued": "It goes out with this session's next thought or, with hooks, its next tool call.",
+    "delivered": "It was handed to the agent's client. The model may still ignore it.",
     "withdrawn": "It was taken back before the agent called again.",
     "imported": "It was still queued when the session was exported.",
 }
+_PLAN_NOTES = {True: "in the plan", False: "not in the plan", None: ""}
+_NARROWEST_COLUMN = 24
 
 
-def bar(fraction: float, cells: int, style: str) -> Line:
-    full = min(cells, max(0, round(fraction * cells)))
-    return [("▰" * full, style), ("▱" * (cells - full), "faint")]
+def entry_name(entry: Entry) -> str:
+    match entry:
+        case Step():
+            return f"Step {entry.thought_number} of {entry.total_thoughts}"
+        case Note():
+            return "Note"
+        case Refusal():
+            return "Refused call"
+        case Reply():
+            return f"Your reply to {one_line(entry.about, 40)}"
+        case Prompt():
+            return "Your prompt"
+        case Action():
+            return tool_label(entry.tool_name)
+        case Said():
+            return "The agent said"
+        case ReasoningSummary():
+            return "Reasoning summary"
+        case _:
+            assert_never(entry)
 
 
 def detail_title(row: Row, session: Session, now: float) -> str:
     entry = row.entry
-    if isinstance(entry, Step):
-        parent = session.step(entry.parent)
-        gap = f"+{duration((entry.created_at - parent.created_at).total_seconds())}" if parent else ""
-        parts = [f"Step {entry.thought_number} of {entry.total_thoughts}", one_line(entry.branch or "", 40)]
-        return " · ".join(filter(None, [*parts, clock_time(entry.created_at, now), gap]))
-    if isinstance(entry, Reply):
-        what = f"Your reply to {one_line(entry.about, 40)}"
-    else:
-        what = f"Note · {intensity(entry)}" if isinstance(entry, Note) else "Refused call"
-    return f"{what} · {clock_time(entry.created_at, now)}"
+    parts = [plural(row.actions.total, "action") if row.actions else entry_name(entry)]
+    parts += [one_line(entry.branch or "", 40)] if isinstance(entry, Step) else []
+    parts += [intensity(entry)] if isinstance(entry, Note) else []
+    parts += [agent_name(entry.by.agent)] if entry.by.agent else []
+    parts.append(clock_time(entry.created_at, now))
+    if isinstance(entry, Step) and (parent := session.step(entry.parent)):
+        parts.append(f"+{duration((entry.created_at - parent.created_at).total_seconds())}")
+    return " · ".join(filter(None, parts))
+
+
+def lazy_detail(row: Row, session: Session, width: int, query: Query | None = None) -> LazyLines:
+    return LazyLines(Detail(session, width, query).draw(row), estimate_lines(row.entry.thought, width))
 
 
 def draw_detail(row: Row, session: Session, width: int, query: Query | None = None) -> list[Line]:
-    entry = row.entry
-    page = _Page(width, query)
-    if isinstance(entry, Refusal):
-        page.item([("✗ ", "error")], prose(entry.reason, "error", query))
-    if row.superseded_by:
-        page.add([(f"Superseded by step {row.superseded_by.thought_number}.", "warning")])
-    if row.repeats:
-        page.add([(f"The last of {plural(row.repeats, 'thought')} in a row that repeat one another.", "warning")])
-    if isinstance(entry, Step) and guard.security_warnings(entry.arguments()):
-        page.add([("Flagged: a phrase here tries to override instructions. History redacts it.", "error")])
-    revised = session.step(entry.revises) if isinstance(entry, Step) else None
-    if revised and isinstance(entry, Step):
-        page.revision(revised, entry)
-    else:
-        page.section(prose(entry.thought.strip("\n"), "user" if isinstance(entry, Reply) else "", query))
-    if isinstance(entry, Reply):
-        state = session.state_of(entry)
-        page.section([reply_state(state), (f"  {_REPLY_NOTES[state]}", "muted")])
-    if isinstance(entry, Step):
-        page.loose_ends(entry, session)
-        page.plan(entry)
-    if isinstance(entry, Step | Note) and entry.extra:
-        page.section([("Also sent  ", "heading"), *prose(_json(entry.extra), "muted")])
-    return page.lines
+    return list(lazy_detail(row, session, width, query))
 
 
-class _Page:
-    def __init__(self, width: int, query: Query | None) -> None:
-        self.lines: list[Line] = []
-        self._width = width
-        self._query = query
+class Detail:
+    """Draws an entry as sections, each only when it is reached. `diffs` sets a revision against what it revises."""
 
-    def add(self, line: Line) -> None:
-        self.lines += wrap(line, self._width)
+    def __init__(self, session: Session, width: int, query: Query | None, *, diffs: bool = True) -> None:
+        self._session, self._width, self._query, self._diffs = session, width, query, diffs
 
-    def section(self, line: Line) -> None:
-        if self.lines:
-            self.lines.append([])
-        self.add(line)
+    def draw(self, row: Row) -> Iterator[Line]:
+        return spaced(self._sections(row))
 
-    def item(self, lead: Line, body: Line) -> None:
-        indent = width_of(lead)
-        for number, line in enumerate(wrap(body, self._width - indent)):
-            self.lines.append([*([(" " * indent, "")] if number else lead), *line])
+    def _sections(self, row: Row) -> Iterator[Section]:
+        if row.superseded_by:
+            yield self._say(f"Superseded by step {row.superseded_by.thought_number}.", "warning")
+        if row.repeats:
+            yield self._say(
+                f"The last of {plural(row.repeats, 'thought')} in a row that repeat one another.", "warning"
+            )
+        match entry := row.entry:
+            case Step():
+                yield from self._step(entry)
+            case Note():
+                yield self._text(entry)
+                yield self._extra(entry)
+            case Refusal():
+                yield hanging([("✗ ", "error")], wrapped(prose(entry.reason, "error", self._query), self._width - 2))
+                yield wrapped(prose(entry.thought.strip("\n"), "", self._query), self._width)
+            case Reply():
+                state = self._session.state_of(entry)
+                yield wrapped(prose(entry.thought.strip("\n"), "user", self._query), self._width)
+                yield wrapped([reply_state(state), (f"  {_REPLY_NOTES[state]}", "muted")], self._width)
+            case Prompt() | Said():
+                yield self._text(entry)
+            case ReasoningSummary():
+                yield self._text(entry)
+                yield self._say("The client's summary of the model's reasoning, not the reasoning itself.", "muted")
+            case Action():
+                yield from [self._folded(row.file_id, row.actions)] if row.actions else self._action(entry)
+            case _:
+                assert_never(entry)
 
-    def bullets(self, heading: str, texts: Iterable[str] | None) -> None:
-        if texts:
-            self.section([(heading, "heading")])
-            for text in texts:
-                self.item([("· ", "accent")], prose(text, "", self._query))
+    def _step(self, step: Step) -> Iterator[Section]:
+        if guard.security_warnings(step.arguments()):
+            yield self._say("Flagged: a phrase here tries to override instructions. History redacts it.", "error")
+        revised = self._session.step(step.revises) if self._diffs else None
+        yield from self._revision(revised, step) if revised else [self._text(step)]
+        yield from self._loose_ends(step)
+        yield from plan_sections(step, self._session.tools_run(step), self._width, self._query)
+        yield self._extra(step)
 
-    def revision(self, old: Step, new: Step) -> None:
-        text = prose(new.thought.strip("\n"), "", self._query)
+    def _revision(self, old: Step, new: Step) -> Iterator[Section]:
         if changes := word_diff(old.thought, new.thought):
-            self.section([(f"Changes from step {old.thought_number}", "heading")])
-            self.add(changes)
-            self.section([("Now reads", "heading")])
-            self.add(text)
-        else:
-            was = [(f"Was (step {old.thought_number})\n", "heading"), *prose(old.thought.strip("\n"), "muted")]
-            room = column_width(self._width, 2)
-            self.lines += side_by_side([wrap(was, room), wrap([("Now\n", "heading"), *text], room)], room)
+            yield self._titled(f"Changes from step {old.thought_number}", wrapped(changes, self._width))
+            yield self._titled("Now reads", self._text(new))
+            return
+        half = column_width(self._width, 2)
+        room = half if half >= _NARROWEST_COLUMN else self._width
+        was = self._titled(f"Was (step {old.thought_number})", draw_markdown(old.thought, room, "muted"))
+        now = self._titled("Now", draw_markdown(new.thought, room, "", self._query))
+        yield from [side_by_side([was, now], room)] if room == half else [now, was]
 
-    def loose_ends(self, step: Step, session: Session) -> None:
+    def _loose_ends(self, step: Step) -> Iterator[Section]:
         """References that lead nowhere are kept, and said so."""
-        if step.revision and not session.step(step.revises):
+        if step.revision and not self._session.step(step.revises):
             target = f"step {step.revises_thought}" if step.revises_thought else "an earlier step"
             fate = "is no longer kept" if step.revises else "could not be found"
-            self.section([(f"Revises {target}, which {fate}.", "warning")])
-        chain = session.tree.chains.get(step.chain)
-        if step.branch and step.branch_from_thought and chain and not chain.resolve(step.branch_from_thought, None):
-            self.section([(f"Branches from step {step.branch_from_thought}, which could not be found.", "warning")])
+            yield self._say(f"Revises {target}, which {fate}.", "warning")
+        parent, number = self._session.step(step.parent), step.branch_from_thought
+        opens_branch = step.branch and (parent is None or parent.branch != step.branch)
+        if opens_branch and number and (parent is None or parent.thought_number != number):
+            fate = "is no longer kept" if step.parent and not parent else "could not be found"
+            yield self._say(f"Branches from step {number}, which {fate}.", "warning")
 
-    def plan(self, step: Step) -> None:
-        older = step.current_step or {}
-        if description := older.get("step_description"):
-            self.section([("Doing  ", "heading"), *prose(description, "", self._query)])
-        if outcome := older.get("expected_outcome"):
-            self.section([("Expects  ", "heading"), *prose(outcome, "", self._query)])
-        if step.recommendations:
-            self.section([("Recommended tools", "heading")])
-        for rank, tool in enumerate(step.recommendations, 1):
-            self._recommendation(step, rank, tool)
-        self.bullets("Before going on", older.get("next_step_conditions"))
-        self.bullets("Still to do", step.remaining_steps)
+    def _action(self, action: Action) -> Iterator[Section]:
+        glyph, style = ACTION_MARKS[action.state]
+        facts = [(f"{glyph} {result(action)[0] or 'done'}", style), (took(action), "muted")]
+        facts.append((_PLAN_NOTES[action.recommended], "muted"))
+        facts.append((f"failed {action.failures:,} times in a row" * (action.failures >= MIN_RUN), "warning"))
+        yield chain(wrapped(joined(facts), self._width), self._quoted(action.input or action.subject, "code"))
+        if action.output.strip():
+            yield self._titled("Output", self._quoted(action.output, ""))
+        elif action.state == "unknown":
+            yield self._say("The client never said how this ended. It may have been denied or interrupted.", "muted")
 
-    def _recommendation(self, step: Step, rank: int, tool: Recommendation) -> None:
-        number = f"{tool.get('priority', rank)} "
-        title = self._tool_name(step, tool["tool_name"], "accent bold")
-        if (confidence := tool.get("confidence")) is not None:
-            title += [("  ", ""), *bar(confidence, 5, "success"), (f" {confidence:.0%}", "muted")]
-        if rationale := tool.get("rationale"):
-            title += [("  ", ""), *prose(rationale, "", self._query)]
-        self.item([(number, "muted")], title)
-        indent = " " * len(number)
-        if inputs := tool.get("suggested_inputs"):
-            self.item([(f"{indent}with ", "muted")], prose(_json(inputs), "code"))
-        if alternatives := tool.get("alternatives"):
-            names = [span for name in alternatives for span in ((", ", "muted"), *self._tool_name(step, name, ""))]
-            self.item([(f"{indent}or   ", "muted")], names[1:])
+    def _folded(self, file_id: str, actions: FoldedActions) -> Section:
+        if earlier := actions.total - len(actions.latest):
+            yield from self._say(f"… {earlier:,} earlier", "muted")
+        for action in actions.latest:
+            yield from row_lines(lone_row(file_id, action), RowOptions(self._width, whole=False, query=self._query))
 
-    def _tool_name(self, step: Step, name: str, style: str) -> Line:
-        shown = one_line(name)
-        warning = [(" (not available)", "error")] if name in unavailable_tools(step) else []
-        return [*marked(shown, style, hits(shown, self._query)), *warning]
+    def _text(self, entry: Entry) -> Section:
+        return draw_markdown(entry.thought, self._width, "", self._query)
 
+    def _extra(self, entry: Step | Note) -> Section:
+        if entry.extra:
+            yield from wrapped([("Also sent  ", "heading"), *literal(as_json(entry.extra), "muted")], self._width)
 
-def _json(value: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    def _quoted(self, text: str, style: str) -> Section:
+        rule: Line = [("│ ", "faint")]
+        lines = wrapped(literal(text.strip("\n"), style, self._query), self._width - 2)
+        return hanging(rule, lines, rule) if text else []
+
+    def _titled(self, title: str, lines: Section) -> Section:
+        return chain(self._say(title, "heading"), lines)
+
+    def _say(self, words: str, style: str) -> Section:
+        return wrapped([(words, style)], self._width)

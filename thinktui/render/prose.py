@@ -14,12 +14,19 @@ _MARKDOWN = re.compile(
     r"|(?P<accent>^ *(?:[-*+•]|\d{1,3}[.)])(?= ))",
     re.MULTILINE | re.DOTALL,
 )
+_HIGHLIGHTED = 10_000
 
 
 def prose(text: str, style: str = "", query: Query | None = None) -> Line:
     text = visible(text)
-    marks: list[Mark] = [(*found.span(), str(found.lastgroup)) for found in _MARKDOWN.finditer(text)]
+    marks: list[Mark] = [(*found.span(), str(found.lastgroup)) for found in _MARKDOWN.finditer(text, 0, _HIGHLIGHTED)]
     return marked(text, style, marks + notable(text, query))
+
+
+def literal(text: str, style: str = "", query: Query | None = None) -> Line:
+    """For what is no prose, such as a command or its output."""
+    text = visible(text)
+    return marked(text, style, notable(text, query))
 
 
 def notable(text: str, query: Query | None) -> list[Mark]:

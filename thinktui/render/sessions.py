@@ -10,8 +10,7 @@ from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.presence import running_servers
 from thinktui.core.storage.trash import Trashed
-from thinktui.render.detail import bar
-from thinktui.render.spans import Line, Span, clip, joined, spread, width_of, wrap
+from thinktui.render.spans import Line, Span, bar, clip, joined, spread, width_of, wrap
 from thinktui.view.state import Monitor
 
 STATUS_LOOKS: dict[Status, Span] = {

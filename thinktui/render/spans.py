@@ -91,6 +91,22 @@ def hanging(lead: Line, lines: Iterable[Line], under: Line | None = None) -> Ite
     return ([*(under if number else lead), *line] for number, line in enumerate(lines))
 
 
+def bar(fraction: float, cells: int, style: str) -> Line:
+    full = min(cells, max(0, round(fraction * cells)))
+    return [("▰" * full, style), ("▱" * (cells - full), "faint")]
+
+
+def spaced(sections: Iterable[Iterable[Line]]) -> Iterator[Line]:
+    """A blank line between sections, of which some may be empty."""
+    has_begun = False
+    for section in sections:
+        for number, line in enumerate(section):
+            if has_begun and not number:
+                yield []
+            has_begun = True
+            yield line
+
+
 def wrap(line: Line, width: int, *, first_width: int | None = None, max_lines: int | None = None) -> list[Line]:
     return list(wrapped(line, width, first_width=first_width, max_lines=max_lines))
 

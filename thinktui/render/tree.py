@@ -1,14 +1,29 @@
 """The rows of a tree, of the feed and of search results."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple, assert_never
 
-from thinktui.core.model.entries import Note, Refusal, Reply, Step
+from thinktui.core.model.entries import Action, Entry, Note, Prompt, ReasoningSummary, Refusal, Reply, Said, Step
 from thinktui.core.model.plans import particulars
 from thinktui.core.model.query import Query
 from thinktui.core.model.text import first_line, one_line, plural
 from thinktui.core.recording import guard
-from thinktui.render.prose import clock_time, hits, prose
-from thinktui.render.spans import UNWRAPPED, Line, Span, clip, joined, marked, spread, width_of, wrap
+from thinktui.render.actions import ACTION_MARKS, action_badges, folded_badges, folded_words, plan_badge, tool_label
+from thinktui.render.prose import clock_time, hits, literal, prose
+from thinktui.render.spans import (
+    UNWRAPPED,
+    Line,
+    Span,
+    clip,
+    hanging,
+    joined,
+    joined_lines,
+    marked,
+    spread,
+    width_of,
+    wrapped,
+)
 from thinktui.view.feed import Label
 from thinktui.view.lanes import SIDES
 from thinktui.view.rows import ChainHeading, Row
@@ -16,9 +31,12 @@ from thinktui.view.rows import ChainHeading, Row
 _NOTE_MARKS = {"harder": "◈", "ultra": "◆"}
 _NOTE_WORDS = {"harder": "think harder", "ultra": "ultrathink"}
 _STATE_WORDS = {"imported": "imported, never sent"}
+_NARROWEST_TEXT = 8
 
 
 class RowOptions(NamedTuple):
+    """How much room a row has, and what to show in it."""
+
     width: int
     now: float | None = None
     lines: int | None = None
@@ -38,65 +56,83 @@ def reply_state(state: str) -> Span:
     return _STATE_WORDS.get(state, state), {"queued": "warning", "delivered": "success"}.get(state, "muted")
 
 
+def agent_name(agent: str) -> str:
+    """Clients give long ids, whose ends differ most."""
+    return f"sub-agent {one_line(agent if len(agent) <= 16 else agent[-6:])}"
+
+
 def mark(row: Row) -> Span:
-    entry = row.entry
-    if isinstance(entry, Note):
-        return _NOTE_MARKS.get(entry.how_hard, "◇"), "note"
-    if isinstance(entry, Refusal):
-        return "✗", "error"
-    if isinstance(entry, Reply):
-        return "»", "user bold"
-    if row.superseded_by:
-        return "○", "muted"
-    return ("↻", "warning bold") if entry.revision else ("●", f"hue{row.graph.lane or 0}")
+    match entry := row.entry:
+        case Step():
+            if row.superseded_by:
+                return "○", "muted"
+            return ("↻", "warning bold") if entry.revision else ("●", f"hue{row.graph.lane or 0}")
+        case Note():
+            return _NOTE_MARKS.get(entry.how_hard, "◇"), "note"
+        case Refusal():
+            return "✗", "error"
+        case Reply():
+            return "»", "user bold"
+        case Prompt():
+            return "❯", "prompt"
+        case Action():
+            return ("▸", "accent") if row.actions else ACTION_MARKS[entry.state]
+        case Said():
+            return "«", "accent"
+        case ReasoningSummary():
+            return "~", "muted"
+        case _:
+            assert_never(entry)
 
 
-def badges(row: Row) -> list[Span]:
-    """Short facts about a row, the most telling first."""
-    entry = row.entry
-    found: list[Span] = [(f"×{row.repeats:,}", "warning bold")] if row.repeats else []
-    if row.state:
-        found.append(reply_state(row.state))
-    if not isinstance(entry, Reply) and guard.phrases(entry.thought[:10_000]):
-        found.append(("flagged", "error"))
-    if isinstance(entry, Step):
-        if row.superseded_by:
-            found.append((f"↻ by {row.superseded_by.thought_number}", "warning"))
-        if entry.revision and entry.revises_thought:
-            found.append((f"revises {entry.revises_thought}{'' if entry.revises else '?'}", "warning"))
-        if row.origin:
-            is_found = entry.branch_from_thought in (None, row.origin.thought_number)
-            origin = row.origin.thought_number if is_found else f"{entry.branch_from_thought}?"
-            found.append((f"from {origin}", "muted"))
-        if tools := entry.recommendations:
-            found.append((plural(len(tools), "tool"), "accent"))
-    return found
+def text_style(row: Row) -> str:
+    match entry := row.entry:
+        case Step() | Note() | Refusal() | Said():
+            return "muted" if row.superseded_by else ""
+        case Reply():
+            return "user"
+        case Prompt():
+            return "prompt"
+        case Action():
+            return "" if entry.is_open else "muted"
+        case ReasoningSummary():
+            return "muted italic"
+        case _:
+            assert_never(entry)
+
+
+def badges(row: Row, room: int) -> Line:
+    """Short facts about a row. Where they do not fit, the least telling give way."""
+    facts = [fact for fact in _facts(row) if fact[0]]
+    plan = plan_badge(row.plan, room - width_of(joined(facts)) - 3 * bool(facts)) if row.plan else []
+    # Plan against deed is kept whatever else goes. A mere count of tools is the first to go.
+    while len(facts) + bool(plan) > 1 and width_of([*joined(facts), *plan]) + 3 * bool(plan) > room:
+        if plan and row.plan[0][1] is None:
+            plan = []
+        else:
+            facts.pop()
+    return joined_lines(filter(None, (joined(facts), plan)), (" · ", "muted"))
 
 
 def draw_row(row: Row, options: RowOptions) -> list[Line]:
+    return list(row_lines(row, options))
+
+
+def row_lines(row: Row, options: RowOptions) -> Iterator[Line]:
     if row.heading:
-        return [_heading(row, row.heading, options)]
-    graph, entry = row.graph, row.entry
-    lead = _lanes(graph.above.ljust((graph.lane or -1) + 1))
-    if graph.lane is None:
-        lead += [mark(row), (" ", "")]
-    else:
-        lead[2 * graph.lane : 2 * graph.lane + 2] = [mark(row), (" ", "")]
-    lead = [("  ", ""), *lead] if row.chain else lead
-    if isinstance(entry, Step):
-        lead.append((f"{entry.thought_number:>2} ", "muted"))
-    indent = width_of(lead)
-    under: Line = [("  " if row.chain else "", ""), *_lanes(graph.below)]
-    under.append((" " * (indent - width_of(under)), ""))
-    lines = _body(row, _prefix(row, options.query), entry.thought, options, options.width - indent)
-    for name, text in particulars(entry) if options.particulars else ():
-        lines += wrap([(f"{name}: ", "muted"), *prose(text)], options.width - indent)
-    return [[*(under if number else lead), *line] for number, line in enumerate(lines)]
+        return iter([_heading(row, row.heading, options)])
+    lead = _lead(row)
+    under: Line = [("  ", ""), *_lanes(row.graph.below)] if row.chain else []
+    under.append((" " * (width_of(lead) - width_of(under)), ""))
+    width = max(_NARROWEST_TEXT, options.width - width_of(lead))
+    lines = _body(row, _text(row.entry), options, width)
+    return hanging(lead, chain(lines, _particulars(row, width)) if options.particulars else lines, under)
 
 
 def draw_gap(row: Row, *, airy: bool) -> list[Line]:
     """What comes between a row and the next: its fork, or where there is room, a line of space."""
-    lanes = row.graph.fork or (row.graph.below if airy and not row.heading else None)
+    has_space = airy and not row.heading and not row.leads_to_action
+    lanes = row.graph.fork or (row.graph.below if has_space else None)
     return [] if lanes is None else [[("  ", ""), *_lanes(lanes)]]
 
 
@@ -105,52 +141,134 @@ def draw_lone_row(row: Row, label: Label, options: RowOptions) -> list[Line]:
     entry = row.entry
     when = clock_time(entry.created_at, options.now)
     when = when[5:10].ljust(8) if len(when) > 8 and options.now else when
-    is_wide = options.width >= 70
-    name, number = label.text.rpartition(" #")[::2] if " #" in label.text else (label.text, "")
-    colour = f"hue{label.colour}"
-    room = 16 if is_wide else 10
-    tag = [*clip([(name, colour)], room - len(number) - bool(number)), (f"#{number}" if number else "", colour)]
-    lead: Line = [(f"{when if is_wide else when[:5]} ", "muted"), *spread(tag, [], room), (" ", "")]
-    lead += [(mark(row)[0], mark(row)[1].replace("hue0", colour)), (" ", "")]
-    lead.append((f"{entry.thought_number:>2} " if isinstance(entry, Step) else "   ", "muted"))
-    indent = width_of(lead)
+    colour, room = f"hue{label.colour}", max(10, min(28, options.width // 5))
+    number = f" #{label.number}" if label.number > 1 else ""
+    tag = [*clip([(label.text, colour)], room - len(number)), (number, colour)]
+    lead: Line = [(f"{when if options.width >= 70 else when[:5]} ", "muted"), *tag]
+    lead.append((" " * (room - width_of(tag) + 1), ""))
+    glyph, style = mark(row)
+    if isinstance(entry, Action):
+        lead += [("     ", ""), (glyph, style), (" ", "")]
+    else:
+        lead += [(glyph, colour if style == "hue0" else style), (" ", "")]
+        lead.append((f"{entry.thought_number:>2} " if isinstance(entry, Step) else "   ", "muted"))
     text = options.query.excerpt(entry) if options.query and not options.whole else entry.thought
-    lines = _body(row, _prefix(row, options.query), text, options, options.width - indent)
-    return [[*([(" " * indent, "")] if number else lead), *line] for number, line in enumerate(lines)]
+    text = _text(entry) if text == entry.thought else text
+    return list(hanging(lead, _body(row, text, options, max(_NARROWEST_TEXT, options.width - width_of(lead)))))
+
+
+def _lead(row: Row) -> Line:
+    """In a chain, every step's number is in one column. What a thought led to is set in from it."""
+    graph = row.graph
+    lanes = _lanes(graph.above.ljust(graph.width))
+    margin: Line = [("  ", ""), *lanes] if row.chain else []
+    numbers = graph.digits + 1 if graph.width else 0
+    match entry := row.entry:
+        case Step():
+            lane = 2 * (graph.lane or 0)
+            lanes[lane : lane + 2] = [mark(row), (" ", "")]
+            return [("  " * bool(row.chain), ""), *lanes, (f"{entry.thought_number:>{graph.digits}} ", "muted")]
+        case Note() | Refusal() | Reply() | Prompt():
+            indent = max(0, numbers - 2)
+        case Said() | ReasoningSummary():
+            indent = max(0, numbers - 2) if row.chain else 2
+        case Action():
+            indent = numbers if row.chain else 2
+        case _:
+            assert_never(entry)
+    return [*margin, (" " * indent, ""), mark(row), (" ", "")]
+
+
+def _text(entry: Entry) -> str:
+    return entry.subject if isinstance(entry, Action) else entry.thought
 
 
 def _prefix(row: Row, query: Query | None) -> Line:
-    entry = row.entry
-    if isinstance(entry, Step):
-        name = one_line(entry.branch or "", 24)
-        return [*marked(name, f"hue{row.graph.lane or 1} bold", hits(name, query)), ("  ", "")] if name else []
-    if isinstance(entry, Reply):
-        return [(" you ", "user reverse bold"), (" ", "")]
-    return [(intensity(entry), "note") if isinstance(entry, Note) else ("refused", "error"), ("  ", "")]
+    match entry := row.entry:
+        case Step():
+            name, style = one_line(entry.branch or "", 24), f"hue{row.graph.lane or 1} bold"
+        case Note():
+            name, style = intensity(entry), "note"
+        case Refusal():
+            name, style = "refused", "error"
+        case Reply():
+            return [(" you ", "user reverse bold"), (" ", "")]
+        case Action():
+            name, style = tool_label(entry.tool_name), "bold" if entry.is_open else ""
+        case ReasoningSummary():
+            name, style = "summary", "muted"
+        case Prompt() | Said():
+            return []
+        case _:
+            assert_never(entry)
+    return [*marked(name, style, hits(name, query)), ("  ", "")] if name else []
 
 
-def _body(row: Row, prefix: Line, text: str, options: RowOptions, width: int) -> list[Line]:
-    width = max(8, width)
+def _facts(row: Row) -> list[Span]:
+    """The most telling first. Some may be empty."""
+    match entry := row.entry:
+        case Step():
+            return [*_warnings(row), *_links(row, entry)]
+        case Note() | Refusal() | Said() | ReasoningSummary():
+            return _warnings(row)
+        case Reply():
+            return [reply_state(row.state)] if row.state else []
+        case Action():
+            return folded_badges(row.actions) if row.actions else action_badges(entry)
+        case Prompt():
+            return []
+        case _:
+            assert_never(entry)
+
+
+def _warnings(row: Row) -> list[Span]:
+    is_flagged = bool(guard.phrases(row.entry.thought[:10_000]))
+    return [(f"×{row.repeats:,}" * bool(row.repeats), "warning bold"), ("flagged" * is_flagged, "error")]
+
+
+def _links(row: Row, step: Step) -> Iterator[Span]:
+    if row.folded_steps:
+        yield f"▸ {plural(row.folded_steps, 'step')}", "accent"
+    if row.superseded_by:
+        yield f"↻ by {row.superseded_by.thought_number}", "warning"
+    if step.revision and step.revises_thought:
+        yield f"revises {step.revises_thought}{'' if step.revises else '?'}", "warning"
+    if row.origin:
+        is_found = step.branch_from_thought in (None, row.origin.thought_number)
+        yield f"from {row.origin.thought_number if is_found else f'{step.branch_from_thought}?'}", "muted"
+
+
+def _body(row: Row, text: str, options: RowOptions, width: int) -> Iterator[Line]:
+    is_action = isinstance(row.entry, Action)
+    most = 1 if is_action and not options.whole else options.lines
     if not options.whole:
-        text = one_line(text, 2 * width * (options.lines or 1))
-    elif options.lines:
-        text = text[: 2 * width * options.lines]
-    style = "user" if isinstance(row.entry, Reply) else "muted" if row.superseded_by else ""
-    tail = badges(row)
-    while len(tail) > 1 and width_of(joined(tail)) > width // 2:
-        tail.pop()
-    right = joined(tail)
-    body = [*prefix, *prose(text.strip("\n"), style, options.query)]
-    lines = wrap(body, width, first_width=width - width_of(right) - 2 if right else width, max_lines=options.lines)
-    return [spread(lines[0], right, width), *lines[1:]] if right else lines
+        text = one_line(text, 2 * width * (most or 1))
+    elif most:
+        text = text[: 2 * width * most]
+    words = (literal if is_action else prose)(text.strip("\n"), text_style(row), options.query)
+    body = folded_words(row.actions) if row.actions else [*_prefix(row, options.query), *words]
+    right = badges(row, width // 2)
+    lines = wrapped(body, width, first_width=width - width_of(right) - 2 if right else width, max_lines=most)
+    first = next(lines)
+    yield spread(first, right, width) if right else first
+    yield from lines
+
+
+def _particulars(row: Row, width: int) -> Iterator[Line]:
+    were_run = {name for name, was_run in row.plan if was_run} if row.plan and row.plan[0][1] is not None else None
+    for name, text in particulars(row.entry, were_run):
+        yield from wrapped([(f"{name}: ", "muted"), *prose(text)], width)
+    if isinstance(row.entry, Action) and row.entry.state == "failed" and (output := row.entry.output.strip()):
+        yield from wrapped([(one_line(output.rpartition("\n")[2], 200), "error")], width)
 
 
 def _heading(row: Row, heading: ChainHeading, options: RowOptions) -> Line:
     state = ("open", "muted") if heading.open else ("done", "success")
-    facts = joined([(plural(heading.steps, "step"), "muted"), state])
+    facts = joined([(plural(heading.steps, "step") * bool(heading.steps), "muted"), state])
+    who: Line = [(agent_name(heading.agent), "note"), ("  ", "")] if heading.agent else []
     if heading.folded:
-        return spread([("▸ ", "accent"), (first_line(row.entry.thought), "")], facts, options.width)
-    left: Line = [("▾ ", "accent"), (f"{clock_time(row.entry.created_at, options.now)} ", "muted")]
+        return spread([("▸ ", "accent"), *who, (first_line(row.entry.thought), "")], facts, options.width)
+    left: Line = [("▾ ", "accent"), *who, (f"{clock_time(row.entry.created_at, options.now)} ", "muted")]
     rule = "─" * max(0, (options.width if options.width < UNWRAPPED else 72) - width_of(left) - width_of(facts) - 1)
     return clip([*left, (rule, "faint"), (" ", ""), *facts], options.width)
 

@@ -10,6 +10,7 @@ MAX_HITS = 5000
 class Results(Listing):
     def __init__(self, query: Query | None = None, hint: str = "") -> None:
         super().__init__()
+        self.rows: list[Row] = []
         self.query = query
         self.hint = hint
         """Why there is no query: nothing typed yet, or a filter that cannot be read."""

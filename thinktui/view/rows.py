@@ -1,34 +1,45 @@
-"""Turns a session into the rows of its tree. The monitor, `thinktui show` and the exports all draw these."""
+"""The rows of a session's tree. The monitor, `thinktui show` and the exports all draw these."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable
-from datetime import datetime
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, overload
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from thinktui.core.model.entries import Entry, Reply, ReplyState, Step
-from thinktui.core.model.repeats import Run
+from thinktui.core.model.entries import Action, Entry, Reply, ReplyState, Step, Thought
 from thinktui.core.model.session import Session
-from thinktui.core.model.tree import OPEN_FOR
-from thinktui.view.lanes import Graph, Stop, lay_out
+from thinktui.view.lanes import Graph
+from thinktui.view.outline import Folds, Outline, Slot, extent, index_of
 
 Key = tuple[str, int]
 
+_ACTIONS_LISTED = 200
+
 
 class ChainHeading(NamedTuple):
+    """Heads a chain, or all that a sub-agent did."""
+
     steps: int
     open: bool
     folded: bool
+    agent: str | None = None
+
+
+class FoldedActions(NamedTuple):
+    total: int
+    latest: tuple[Action, ...]
 
 
 class Row(Struct, frozen=True, gc=False):
+    """An entry, or a heading, with what its tree says about it."""
+
     key: Key
     file_id: str
     entry: Entry
-    """For a chain's heading, its first step; for a folded run, its last entry."""
+    """For a heading or folded actions, the first; for a folded run of repeats, the last."""
     chain: int | None = None
+    """The heading that it is under."""
     heading: ChainHeading | None = None
     graph: Graph = Graph()
     repeats: int = 0
@@ -36,152 +47,181 @@ class Row(Struct, frozen=True, gc=False):
     origin: Step | None = None
     """Where the branch forks from, on its first step."""
     state: ReplyState | None = None
+    plan: tuple[tuple[str, bool | None], ...] = ()
+    """Each recommended tool, and whether it was run. That is None without hooks."""
+    actions: FoldedActions | None = None
+    folded_steps: int = 0
+    """The length of its branch, if that is folded."""
+    leads_to_action: bool = False
+    slot: Slot = Slot(0)
 
 
 def entry_key(seq: int) -> Key:
     return ("entry", seq)
 
 
-def lone_row(file_id: str, entry: Entry) -> Row:
+def lone_row(file_id: str, entry: Entry, session: Session | None = None) -> Row:
     """A row outside its tree, in the feed or among search results."""
-    return Row((file_id, entry.seq), file_id, entry)
+    return Row((file_id, entry.seq), file_id, entry, plan=plan_of(entry, session))
 
 
-def finished_chains(session: Session) -> set[int]:
-    """Those that are folded at first: all but the latest, and any that was still going on beside it."""
-    latest = session.tree.latest
-    return {
-        chain.id
-        for chain in session.tree.chains.values()
-        if latest and chain is not latest and not (chain.open and chain.written_at >= _began(session, latest.id))
-    }
+def plan_of(entry: Entry, session: Session | None) -> tuple[tuple[str, bool | None], ...]:
+    if not isinstance(entry, Step) or not (entry.recommended_tools or entry.current_step):
+        return ()
+    were_run = session.tools_run(entry) if session else None
+    names = (tool["tool_name"] for tool in entry.recommendations)
+    return tuple((name, None if were_run is None else name in were_run) for name in names)
 
 
-def _began(session: Session, chain_id: int) -> datetime:
-    return session.entries[session.tree.chains[chain_id].nodes[0].seq].created_at
+def build_rows(file_id: str, session: Session, *, only_standing: bool = False) -> list[Row]:
+    """Every row, with nothing folded."""
+    return list(TreeRows(file_id, Outline(session, Folds(only_standing))))
 
 
-def build_rows(
-    file_id: str,
-    session: Session,
-    *,
-    folded: Collection[int] = (),
-    open_runs: Collection[int] | None = None,
-    only_standing: bool = False,
-    entries: Iterable[Entry] | None = None,
-) -> list[Row]:
-    """Runs of repeats are folded, but for those that start at one of `open_runs`. With None, all are open."""
-    shown = list(session.entries.values() if entries is None else entries)
-    successors = {entry.revises: entry for entry in shown if isinstance(entry, Step) and entry.revises}
-    said: list[Entry] = [entry for entry in shown if not isinstance(entry, Reply)]
-    closed = [] if open_runs is None else [run for run in session.repeats.runs if run.first not in open_runs]
-    said, runs, stand_ins = _fold_runs(said, closed)
-    if only_standing:
-        said = [entry for entry in said if entry.seq not in successors]
+class LazyRows(Sequence[Row]):
+    """Rows that are made when they are asked for."""
 
-    replies = _replies_by_place(shown, said, stand_ins)
+    def row(self, index: int) -> Row:
+        raise NotImplementedError
 
-    def reply_rows(seq: int, chain: int | None, lines: str) -> list[Row]:
-        graph = Graph(None, lines, lines)
-        return [
-            Row(entry_key(reply.seq), file_id, reply, chain, graph=graph, state=session.state_of(reply))
-            for reply in replies.get(seq, ())
-        ]
+    def index_of(self, key: Key) -> int | None:
+        raise NotImplementedError
 
-    rows = reply_rows(0, None, "")
-    for block in _blocks(said):
-        first = block[0]
-        chain = first.chain if isinstance(first, Step) else None
-        if chain:
-            steps = [entry for entry in block if isinstance(entry, Step)]
-            count = len(session.tree.chains[chain].nodes) if entries is None else len(steps)
-            heading = ChainHeading(count, steps[-1].next_thought_needed, chain in folded)
-            rows.append(Row(("chain", chain), file_id, first, chain, heading=heading))
-            if heading.folded:
-                continue
-        stops = _stops(block, session, stand_ins)
-        for entry, stop, graph in zip(block, stops, lay_out(stops), strict=True):
-            run = runs.get(entry.seq)
-            row = Row(
-                entry_key(run.first if run else entry.seq),
-                file_id,
-                entry,
-                chain,
-                graph=graph,
-                repeats=run.count if run else 0,
-                superseded_by=successors.get(entry.seq),
-                origin=session.step(entry.parent) if isinstance(entry, Step) and stop.origin is not None else None,
-            )
-            if entry.seq in replies:
-                # Replies sit right under their step, so its branches leave after the last of them.
-                *others, last = reply_rows(entry.seq, chain, graph.below)
-                rows += [_with_fork(row, ""), *others, _with_fork(last, graph.fork)]
-            else:
-                rows.append(row)
-    return rows
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        indexes = range(len(self))
+        return [*map(self.row, indexes[index])] if isinstance(index, slice) else self.row(indexes[index])
 
 
-def _with_fork(row: Row, fork: str) -> Row:
-    return replace(row, graph=row.graph._replace(fork=fork))
+class TreeRows(LazyRows):
+    """An outline's rows as they are shown, or with every block open, or those of one open block."""
 
+    def __init__(self, file_id: str, outline: Outline, *, unfolded: bool = False, block: int | None = None) -> None:
+        self.file_id, self.outline = file_id, outline
+        self._slots = outline.unfolded if unfolded else outline.shown
+        self._is_unfolded, self._block = unfolded, block
 
-def _replies_by_place(shown: list[Entry], said: list[Entry], stand_ins: dict[int, int]) -> dict[int, list[Reply]]:
-    """By the seq of the entry that each goes under: the one it answers, else the one before that, else 0."""
-    replies: dict[int, list[Reply]] = {}
-    seqs = [entry.seq for entry in said]
-    for reply in (entry for entry in shown if isinstance(entry, Reply)):
-        place = bisect_right(seqs, stand_ins.get(reply.answers, reply.answers))
-        replies.setdefault(seqs[place - 1] if place else 0, []).append(reply)
-    return replies
+    def __len__(self) -> int:
+        return len(self._indexes)
 
+    def row(self, index: int) -> Row:
+        index += self._indexes.start
+        slot = self._slots[index]
+        if not slot.seq:
+            return self._heading(slot)
+        following = self._slots[index + 1] if index + 1 < len(self._slots) else None
+        return self._entry_row(slot, following)
 
-def _fold_runs(said: list[Entry], runs: list[Run]) -> tuple[list[Entry], dict[int, Run], dict[int, int]]:
-    """The entries left, each run by the seq of the entry that stands for it, and that seq for each one hidden."""
-    folded: dict[int, Run] = {}
-    stand_ins: dict[int, int] = {}
-    seqs = [entry.seq for entry in said] if runs else []
-    for run in runs:
-        members = seqs[bisect_left(seqs, run.first) : bisect_right(seqs, run.last)]
-        if len(members) > 1:
-            folded[members[-1]] = run
-            stand_ins |= dict.fromkeys(members[:-1], members[-1])
-    return [entry for entry in said if entry.seq not in stand_ins], folded, stand_ins
+    def index_of(self, key: Key) -> int | None:
+        kind, number = key
+        run = self.outline.closed_run(number)
+        seq = run.last if run and run.first == number else number
+        slot = Slot(number) if kind == "chain" else self.outline.slot_of.get(seq) if kind == "entry" else None
+        index = index_of(self._slots, slot) if slot else None
+        return index - self._indexes.start if index is not None and index in self._indexes else None
 
+    def count_before(self, slot: Slot) -> int:
+        return bisect_left(self._slots, slot, self._indexes.start, self._indexes.stop) - self._indexes.start
 
-def _blocks(said: list[Entry]) -> list[list[Entry]]:
-    """Each chain with the notes made while it was open, and each other note alone, in the order they began."""
-    blocks: list[list[Entry]] = []
-    chains: dict[int, list[Entry]] = {}
-    last_step: Step | None = None
-    for entry in said:
-        if isinstance(entry, Step):
-            if entry.chain not in chains:
-                blocks.append(chains.setdefault(entry.chain, []))
-            chains[entry.chain].append(entry)
-            last_step = entry
-        elif last_step and last_step.next_thought_needed and entry.created_at - last_step.created_at < OPEN_FOR:
-            chains[last_step.chain].append(entry)
+    def count_through(self, slot: Slot) -> int:
+        return bisect_right(self._slots, slot, self._indexes.start, self._indexes.stop) - self._indexes.start
+
+    @property
+    def _indexes(self) -> range:
+        indexes = range(len(self._slots))
+        return indexes if self._block is None else indexes[extent(self._slots, self._block)]
+
+    def _heading(self, slot: Slot) -> Row:
+        timeline, block = self.outline.timeline, slot.block
+        is_folded = not self._is_unfolded and self.outline.is_folded(block)
+        if (agent := timeline.agent_of(block)) is None:
+            steps = timeline.chains[block].steps
+            first: Entry = steps[0]
+            heading = ChainHeading(len(steps), steps[-1].next_thought_needed, is_folded)
         else:
-            blocks.append([entry])
-    return blocks
+            strand, is_working = timeline.strands[agent], agent in self.outline.session.turns.working
+            first = timeline.entries[strand.places[0][1]]
+            heading = ChainHeading(len(strand.steps), is_working, is_folded, agent)
+        return Row(("chain", block), self.file_id, first, block, heading, slot=slot)
+
+    def _entry_row(self, slot: Slot, following: Slot | None) -> Row:
+        outline, timeline = self.outline, self.outline.timeline
+        entry = timeline.entries[slot.seq]
+        run = outline.closed_run(entry.seq) if isinstance(entry, Thought) else None
+        branch = timeline.chains[entry.chain].branches[entry.branch] if isinstance(entry, Step) else None
+        return Row(
+            entry_key(run.first if run else entry.seq),
+            self.file_id,
+            entry,
+            None if slot.is_alone else slot.block,
+            graph=Graph() if slot.is_alone else self._graph(entry, slot, following),
+            repeats=run.count if run else 0,
+            superseded_by=timeline.successors.get(entry.seq),
+            origin=branch.origin if branch and branch.steps[0] is entry else None,
+            state=outline.session.state_of(entry) if isinstance(entry, Reply) else None,
+            plan=plan_of(entry, outline.session),
+            actions=self._folded_actions(entry) if isinstance(entry, Action) else None,
+            folded_steps=len(branch.steps) if branch and outline.step_in_folded_branch(entry) else 0,
+            leads_to_action=following is not None and isinstance(timeline.entries.get(following.seq), Action),
+            slot=slot,
+        )
+
+    def _graph(self, entry: Entry, slot: Slot, following: Slot | None) -> Graph:
+        timeline = self.outline.timeline
+        if isinstance(entry, Step):
+            chain = entry.chain
+        elif (agent := timeline.agent_of(slot.block)) is None:
+            chain = slot.block
+        elif step := next(filter(None, timeline.steps_around(timeline.strands[agent], (slot.place[0] + 1, 0))), None):
+            chain = step.chain
+        else:
+            return Graph()
+        return timeline.chains[chain].graph(
+            slot.place[0],
+            following.place[0] if following and (following.block, following.is_alone) == (slot.block, False) else None,
+            is_step=isinstance(entry, Step),
+            folded=self.outline.folds.branches.get(chain, ()),
+        )
+
+    def _folded_actions(self, action: Action) -> FoldedActions | None:
+        indexes, timeline = self.outline.folded_with(action), self.outline.timeline
+        places = timeline.strands[action.by.agent].places
+        latest = (timeline.entries[places[index][1]] for index in indexes[-_ACTIONS_LISTED:])
+        return FoldedActions(len(indexes), tuple(a for a in latest if isinstance(a, Action))) if indexes else None
 
 
-def _stops(block: list[Entry], session: Session, stand_ins: dict[int, int]) -> list[Stop]:
-    places: dict[int, int] = {}
-    begun: set[str | None] = {None}
-    stops = []
-    for index, entry in enumerate(block):
-        if not isinstance(entry, Step):
-            stops.append(Stop(is_step=False))
-            continue
-        origin, branch = None, entry.branch
-        if branch not in begun:
-            begun.add(branch)
-            # The fork is drawn from the nearest ancestor that is on show.
-            step: Step | None = entry
-            while origin is None and step and step.parent and step.parent < step.seq:
-                origin = places.get(stand_ins.get(step.parent, step.parent))
-                step = session.step(step.parent)
-        places[entry.seq] = index
-        stops.append(Stop(True, branch, origin))
-    return stops
+class PausedRows(LazyRows):
+    """A tree's rows, but those down to the cursor keep the order and the lines that they had."""
+
+    def __init__(self, live: TreeRows, kept: list[Row], *, from_top: bool) -> None:
+        self._live, self._kept = live, kept
+        self.above = 0 if from_top else live.count_before(kept[0].slot)
+        last = live.index_of(kept[-1].key)
+        self._resumes_at = live.count_through(kept[-1].slot) if last is None else last + 1
+
+    def __len__(self) -> int:
+        return self.above + len(self._kept) + len(self._live) - self._resumes_at
+
+    def row(self, index: int) -> Row:
+        offset = index - self.above
+        if not 0 <= offset < len(self._kept):
+            return self._live.row(index if offset < 0 else self._resumes_at + offset - len(self._kept))
+        old = self._kept[offset]
+        if (found := self._live.index_of(old.key)) is None:
+            return old
+        new, graph = self._live.row(found), old.graph
+        if old is self._kept[-1]:
+            graph = graph._replace(below=new.graph.below, fork=new.graph.fork)
+        return replace(new, graph=graph, slot=old.slot)
+
+    def index_of(self, key: Key) -> int | None:
+        for offset, row in enumerate(self._kept):
+            if row.key == key:
+                return self.above + offset
+        index = self._live.index_of(key)
+        if index is None or index < self.above:
+            return index
+        return index - self._resumes_at + self.above + len(self._kept) if index >= self._resumes_at else None

@@ -28,7 +28,7 @@ class Monitor:
         self.unread: Counter[str] = Counter()
         self.missed = 0
         """How many entries have come to the list on screen since follow was paused."""
-        self.labels = Labels()
+        self.labels = Labels(cache)
         self.tree = TreeView("", Session())
         self.feed: Feed | None = None
         self.results: Results | None = None

@@ -159,6 +159,9 @@ class Session(SessionShape):
         self.entries: dict[int, Entry] = {}
         self.repeats = Repeats()
         self.activity = ActivityLog(self.entries)
+        self.dropped: deque[int] = deque(maxlen=1000)
+        """The latest seqs that a cap has pushed out, of `dropped_count` in all."""
+        self.dropped_count = 0
         self._settled: dict[int, ReplyState] = {}
 
     def steps(self) -> Iterator[Step]:
@@ -225,9 +228,15 @@ class Session(SessionShape):
         del self.entries[seq]
         self._settled.pop(seq, None)
         self.activity.forget_step(seq)
+        self._note_dropped(seq)
 
     def _show_activity(self, line: Activity | Turn) -> None:
         self.activity.add(line, self.turns)
 
     def _hide_activity(self, seq: int) -> None:
         self.activity.forget(seq)
+        self._note_dropped(seq)
+
+    def _note_dropped(self, seq: int) -> None:
+        self.dropped.append(seq)
+        self.dropped_count += 1

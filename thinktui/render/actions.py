@@ -1,0 +1,90 @@
+"""The words and marks for what an agent did, and for how that compares with its plan."""
+
+from collections import Counter
+
+from thinktui.core.model.entries import Action, ActionState
+from thinktui.core.model.repeats import MIN_RUN
+from thinktui.core.model.text import one_line, plural
+from thinktui.render.spans import Line, Span, width_of
+from thinktui.view.rows import FoldedActions
+
+ACTION_MARKS: dict[ActionState, Span] = {
+    "running": ("◌", "accent"),
+    "asking": ("?", "warning bold"),
+    "ok": ("✓", "success"),
+    "failed": ("✗", "error"),
+    "skipped": ("–", "warning"),
+    "unknown": ("·", "muted"),
+}
+_RESULTS: dict[ActionState, str] = {
+    "running": "running",
+    "asking": "waits for you",
+    "ok": "",
+    "failed": "failed",
+    "skipped": "skipped",
+    "unknown": "no result",
+}
+_TOOLS_NAMED = 8
+
+
+def result(action: Action) -> Span:
+    """Empty if it simply went well."""
+    words = f"exit {action.exit_code}" if action.exit_code else _RESULTS[action.state]
+    return words, ACTION_MARKS[action.state][1]
+
+
+def took(action: Action) -> str:
+    if action.duration_ms is None:
+        return ""
+    if action.duration_ms < 9950:
+        return f"{action.duration_ms / 1000:.1f}s"
+    minutes, seconds = divmod(round(action.duration_ms / 1000), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}m"
+    return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
+
+
+def tool_label(name: str) -> str:
+    """`mcp__github__get_issue` as `github:get_issue`."""
+    return one_line(name.removeprefix("mcp__").replace("__", ":", 1) if name.startswith("mcp__") else name, 32)
+
+
+def action_badges(action: Action) -> list[Span]:
+    unplanned = "not in plan" * (action.recommended is False)
+    return [_loop(action.failures), result(action), (unplanned, "muted"), (took(action), "muted")]
+
+
+def folded_words(actions: FoldedActions) -> Line:
+    """As in `9 actions  Read ×6, Grep ×3`. The tools are counted only if the row holds every one."""
+    tools = Counter(tool_label(action.tool_name) for action in actions.latest).most_common(_TOOLS_NAMED)
+    is_counted = len(tools) > 1 and actions.total == len(actions.latest)
+    names = ", ".join(f"{name} ×{count}" if is_counted and count > 1 else name for name, count in tools)
+    return [(plural(actions.total, "action"), ""), (f"  {names}", "muted")]
+
+
+def folded_badges(actions: FoldedActions) -> list[Span]:
+    failed = sum(action.state == "failed" for action in actions.latest)
+    unplanned = sum(action.recommended is False for action in actions.latest)
+    at_least = "+" * (actions.total > len(actions.latest))
+    return [
+        _loop(max(action.failures for action in actions.latest)),
+        (f"{failed}{at_least} failed" * bool(failed), "error"),
+        (f"{unplanned}{at_least} not in plan" * bool(unplanned), "muted"),
+    ]
+
+
+def plan_badge(plan: tuple[tuple[str, bool | None], ...], room: int) -> Line:
+    """Each tool with a tick if it was run, or a count where that does not fit. Without hooks, only how many."""
+    if plan[0][1] is None:
+        return [(plural(len(plan), "tool"), "accent")]
+    line: Line = [("plan:", "muted")]
+    for name, was_run in plan[:_TOOLS_NAMED]:
+        line += [(f" {tool_label(name)}", "accent"), (" ✓", "success") if was_run else (" ○", "muted")]
+    if len(plan) <= _TOOLS_NAMED and width_of(line) <= room:
+        return line
+    count = sum(bool(was_run) for _, was_run in plan)
+    return [("plan ", "muted"), (f"{count}/{len(plan)}", "success" if count == len(plan) else "accent")]
+
+
+def _loop(failures: int) -> Span:
+    return f"repeats ×{failures:,}" * (failures >= MIN_RUN), "warning bold"
