@@ -155,6 +155,15 @@ def test_hooks_whose_command_is_gone_or_that_write_elsewhere_are_reported(name, 
 
 
 def test_the_end_of_the_hooks_log_is_shown_as_plain_text(spool):
-    write(spool.root / "hooks.log", "".join(f"error {number}\n" for number in range(50)).encode() + b"\x1b[2J\xff\n")
+    write(spool.hook_log, "".join(f"error {number}\n" for number in range(50)).encode() + b"\x1b[2J\xff\n")
     report = run("doctor")
     assert ("error 49" in report, "error 40" in report, "\x1b" in report) == (True, False, False)
+
+
+def test_a_plugin_from_another_version_is_reported_until_it_is_installed_again(set_up, spool):
+    client = set_up("opencode")
+    write(client.hooks.path, client.hooks.path.read_text().replace("export const", "export let"))
+    [finding] = findings(spool, "opencode")
+    assert re.match("warn.*another version", finding)
+    install(client, hooks=True)
+    assert findings(spool, "opencode") == []

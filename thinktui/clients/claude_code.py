@@ -10,17 +10,6 @@ from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at,
 from thinktui.clients.hook_parts import CommandHooks, time_limits
 from thinktui.clients.parts import ALLOWED_TOOLS, AllowList, ServerEntry
 
-EVENTS = (
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PermissionRequest",
-    "Notification",
-    "Stop",
-    "SubagentStop",
-    "SessionEnd",
-)
 _SERVER = f"mcp__{NAME}"
 _RULES = [f"{_SERVER}__{tool}" for tool in ALLOWED_TOOLS]
 
@@ -32,7 +21,7 @@ def client(name: str) -> Client:
         ServerEntry(_state_file()),
         "CLAUDE.md",
         permission=AllowList(settings, ("permissions", "allow"), _RULES),
-        hooks=CommandHooks(settings, name, time_limits(EVENTS, before_tool="PreToolUse"), _handler),
+        hooks=CommandHooks(settings, name, time_limits(name, before_tool="PreToolUse"), _handler),
         server_checks=(_disabled_in_projects, _kept_out, _not_permitted),
         hook_checks=(_hooks_disabled,),
         home=_folder(),

@@ -1,6 +1,5 @@
 """Codex runs our tools unasked, going by their annotations. It runs a hook only once the user has trusted it."""
 
-import os
 import re
 import shlex
 import sys
@@ -13,22 +12,12 @@ from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at,
 from thinktui.clients.hook_parts import CommandHooks, Handler, time_limits
 from thinktui.clients.parts import ALLOWED_TOOLS, Layout, ServerEntry, command_and_args
 
-EVENTS = (
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PostToolUse",
-    "PermissionRequest",
-    "Interrupt",
-    "Stop",
-    "SubagentStop",
-    "SessionEnd",
-)
 _TRUST = "start codex, and trust the thinktui hooks when it asks, or in /hooks"
 
 
 def client(name: str) -> Client:
     # Codex warns at every start of a longer limit for these two.
-    limits = time_limits(EVENTS, before_tool="PreToolUse") | {"Interrupt": 3, "SessionEnd": 3}
+    limits = time_limits(name, before_tool="PreToolUse") | {"Interrupt": 3, "SessionEnd": 3}
     hooks = CommandHooks(_config().with_name("hooks.json"), name, limits, _handler, keeps_places=True)
     return Client(
         name,
@@ -37,7 +26,7 @@ def client(name: str) -> Client:
         hooks=hooks,
         server_checks=(_tools_withheld,),
         hook_checks=(_hooks_disabled, partial(_hooks_untrusted, hooks)),
-        hook_step_left=f"One step is left: {_TRUST}.\nUntil then, and after any change to them, Codex silently skips them.",
+        hook_step_left=f"One step is left: {_TRUST}.\nCodex silently skips a new or changed hook until then.",
     )
 
 
@@ -71,14 +60,13 @@ def _hooks_disabled(reinstall: str) -> Iterator[Finding]:
 
 def _hooks_untrusted(hooks: CommandHooks, reinstall: str) -> Iterator[Finding]:
     states = value_at(ConfigFile(_config()).read(), "hooks", "state")
+    # Codex names the file as it found it, which may be through a symlink.
+    files = (hooks.path, hooks.path.parent.resolve() / hooks.path.name)
 
     def state_of(handler: Handler, field: str) -> object:
         event = re.sub(r"\B(?=[A-Z])", "_", handler.event).lower()
-        keys = (
-            f"{path}:{event}:{handler.group}:{handler.position}"
-            for path in (hooks.path, os.path.realpath(hooks.path.parent) + os.sep + hooks.path.name)
-        )
-        return next((state.get(field) for key in keys if isinstance(state := value_at(states, key), dict)), None)
+        found = (value_at(states, f"{file}:{event}:{handler.group}:{handler.position}", field) for file in files)
+        return next((value for value in found if value is not None), None)
 
     handlers = hooks.handlers()
     if untrusted := [handler.event for handler in handlers if not state_of(handler, "trusted_hash")]:

@@ -65,7 +65,7 @@ def _examine_spool(spool: Spool) -> Iterator[Finding]:
 
 
 def _examine_hook_log(spool: Spool) -> Iterator[Finding]:
-    log = spool.root / "hooks.log"
+    log = spool.hook_log
     if not log.is_file():
         return
     with log.open(encoding="utf-8", errors="replace") as lines:
@@ -119,7 +119,7 @@ def _examine_hooks(client: Client, spool: Spool, reinstall: str) -> Iterator[Fin
         problems.append(Finding("warn", gap, reinstall))
     if (server := Launch.of_entry(client.server.read())) and server.option("project") != hook.option("project"):
         problems.append(Finding("warn", "its hooks and its server name different projects", reinstall))
-    if os.environ.get("THINKTUI_HOOKS") == "off":
+    if os.environ.get("THINKTUI_HOOKS", "").strip().lower() == "off":
         text = "THINKTUI_HOOKS is off, so its hooks record nothing when it is started from this shell"
         problems.append(Finding("warn", text, "unset THINKTUI_HOOKS"))
     yield from problems or [Finding("ok", f"hooks are in {client.hooks.path}, and their command exists")]

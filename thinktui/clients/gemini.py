@@ -14,8 +14,6 @@ from thinktui.clients.hook_parts import CommandHooks, time_limits
 from thinktui.clients.launch import Launch
 from thinktui.clients.parts import ALLOWED_TOOLS, OwnFile, ServerEntry
 
-EVENTS = ("BeforeAgent", "BeforeTool", "AfterTool", "Notification", "AfterAgent", "SessionEnd")
-
 
 def client(name: str) -> Client:
     return Client(
@@ -23,7 +21,7 @@ def client(name: str) -> Client:
         ServerEntry(_settings_file()),
         "GEMINI.md",
         permission=OwnFile(_policy_file(), "#", _policy),
-        hooks=CommandHooks(_settings_file(), name, time_limits(EVENTS, before_tool="BeforeTool"), _handler),
+        hooks=CommandHooks(_settings_file(), name, time_limits(name, before_tool="BeforeTool"), _handler),
         server_checks=(_untrusted_folder, _kept_out, _not_permitted),
         hook_checks=(_hooks_disabled,),
         step_left="Gemini CLI uses thinktui only in folders that you have told it to trust.",

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 from thinktui.clients.config_file import ConfigFile, Settings, list_at, value_at
 from thinktui.clients.launch import HOOK_PROGRAM, Launch, hook_command
 from thinktui.clients.parts import OwnFile, Part
+from thinktui.hooks.readers import reader_of
 
 
 class Hooks(Part, Protocol):
@@ -33,9 +34,9 @@ class Handler(NamedTuple):
     command: list[str]
 
 
-def time_limits(events: Iterable[str], *, before_tool: str) -> dict[str, int]:
-    """In seconds. A hold waits in the hook that runs before a tool."""
-    return {event: 600 if event == before_tool else 10 for event in events}
+def time_limits(client: str, *, before_tool: str) -> dict[str, int]:
+    """In seconds, for each event that the hook command reads. A hold waits in the hook that runs before a tool."""
+    return {event: 600 if event == before_tool else 10 for event in reader_of(client).events}
 
 
 class CommandHooks:

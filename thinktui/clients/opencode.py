@@ -10,7 +10,9 @@ from pathlib import Path
 
 from thinktui.clients.client import Client, Finding, folder_from
 from thinktui.clients.config_file import NAME, ConfigFile, Settings
+from thinktui.clients.hook_parts import Plugin
 from thinktui.clients.parts import ALLOWED_TOOLS, Layout, ServerEntry
+from thinktui.hooks.clients.opencode import plugin_source
 
 _VERSION_1 = Layout(("mcp",), lambda command: {"type": "local", "command": command})
 # In code mode, version 2 hides tools behind a script runner.
@@ -22,6 +24,7 @@ def client(name: str) -> Client:
         name,
         ServerEntry(_config(), _layout),
         "AGENTS.md",
+        hooks=Plugin(_config().parent / "plugins" / f"{NAME}.js", name, plugin_source),
         server_checks=(_not_permitted,),
     )
 
