@@ -8,7 +8,8 @@ from contextlib import suppress
 
 import msgspec
 
-from thinktui.core.model.entries import Author, SessionKey
+from thinktui.core.model.entries import Author, Reply, SessionKey
+from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.identity import Project, file_id_of
 from thinktui.core.model.text import well_formed
@@ -65,11 +66,9 @@ def take_messages(conversation: Conversation, file_ids: list[str], author: Json,
     return "\n\n".join(message.as_told() for messages in taken for message in messages)
 
 
-def wait_out_hold(conversation: Conversation, file_id: str, call: str, author: Json) -> str:
-    """If the user replies meanwhile, what to tell the model in place of the call's result."""
+def wait_out_hold(conversation: Conversation, file_id: str, call: str, author: Json, since: float) -> str:
+    """If the user has replied since the call was stopped, what to tell the model in place of the call's result."""
     spool = Spool(conversation.spool.root)
-    path = spool.sessions.path(file_id)
-    queued_before = read_session(path).queued.keys()
     signal.signal(signal.SIGTERM, _interrupt)
     signal.signal(signal.SIGINT, _interrupt)
     try:
@@ -81,10 +80,17 @@ def wait_out_hold(conversation: Conversation, file_id: str, call: str, author: J
             _wait_while(lambda: (hold := holds.current(spool, file_id)) is not None and hold.until is not None)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    if not wait or not read_session(path).queued.keys() - queued_before:
+    if not wait:
+        # The file of a hold whose waiter was killed would send every later call down this slow path.
+        with suppress(SpoolError), spool.locked(LOCK_SECONDS):
+            if holds.current(spool, file_id) is None:
+                holds.remove(spool, file_id)
+    entries = read_session(spool.sessions.path(file_id)).entries.values()
+    if not any(isinstance(entry, Reply) and entry.created_at.timestamp() >= since for entry in entries):
         return ""
-    messages = take_messages(conversation, [file_id], author, everything=True)
-    return messages and f"The user stopped this call before it ran.\n\n{messages}"
+    # The call is skipped even if another has carried the message off first.
+    messages = take_messages(conversation, [file_id], author, everything=True) if wait else ""
+    return f"The user stopped this call before it ran.\n\n{messages}".strip()
 
 
 def _wait_while(is_held: Callable[[], bool]) -> None:

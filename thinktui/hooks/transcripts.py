@@ -31,6 +31,7 @@ class Transcript:
                 start = file.seek(max(offset, size - _REACH_BYTES))
                 data = file.read(size - start)
         except (OSError, ValueError):
+            offsets.setdefault(path, 0)  # Clients make it only after the first prompt.
             return []
         whole = data.rfind(b"\n") + 1
         offsets[path] = start + whole

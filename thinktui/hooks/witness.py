@@ -3,6 +3,8 @@
 It is the same for every client. A client's module only says which of these methods an event means.
 """
 
+import time
+
 from thinktui.core.model import git
 from thinktui.core.storage import claims
 from thinktui.core.storage.quick import ACTIVITY_CAP, Json
@@ -48,13 +50,14 @@ class Witness:
             self._before_our_tool(call)
             return False, ""
         action = self._add_action(call, "asking" if call.is_question else "running")
+        since, held = time.time(), next(filter(self._spool.has_hold, self._conversation.reachable_ids), None)
         self._store()
-        if held := next(filter(self._spool.has_hold, self._conversation.reachable_ids), None):
+        if held:
             from thinktui.hooks import rare
 
             self._conversation.release()
             try:
-                reason = rare.wait_out_hold(self._conversation, held, text(action, "thought"), self._author())
+                reason = rare.wait_out_hold(self._conversation, held, text(action, "thought"), self._author(), since)
             except rare.Interrupted:
                 self._add_action(call, "skipped", output="Interrupted while it was held.")
                 self.mark("interrupted")

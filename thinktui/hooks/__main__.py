@@ -1,0 +1,3 @@
+from thinktui.hooks.main import main
+
+main()
