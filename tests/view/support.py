@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from thinktui.core.model.entries import Action, Author, Note, Prompt, Receipt, Reply, Said, SessionKey, Step
+from thinktui.core.model.entries import Action, Author, Note, Prompt, Receipt, Refusal, Reply, Said, SessionKey, Step
 from thinktui.core.model.session import Session
 from thinktui.render.spans import text_of
 from thinktui.render.tree import RowOptions, draw_gap, draw_row
@@ -15,7 +15,7 @@ class Scribe:
 
     def write(self, kind, agent=None, call_id=None, **fields):
         self.now += timedelta(seconds=1)
-        seq, version = self.session.next_seq, 1 if kind in (Step, Note, Reply, Receipt) else 2
+        seq, version = self.session.next_seq, 1 if kind in (Step, Note, Refusal, Reply, Receipt) else 2
         envelope = {"v": version, "id": str(seq), "seq": seq, "created_at": self.now, "keep": self._keep[version]}
         author = Author("tester", call_id=call_id, agent=agent)
         record = kind(**envelope, session=SessionKey("job", "shop"), by=author, **fields)
@@ -35,7 +35,7 @@ class Scribe:
         return self.write(Prompt, thought=thought)
 
     def say(self, thought="said", agent=None, seconds_ago=0):
-        return self.write(Said, agent, thought=thought, said_at=self.now - timedelta(seconds=seconds_ago))
+        return self.write(Said, agent, thought=thought, said_at=(self.now - timedelta(seconds=seconds_ago)).isoformat())
 
     def act(self, subject="ls", state="ok", agent=None, tool="Bash", call_id=None):
         words = {"thought": f"{tool} {subject}", "tool_name": tool, "subject": subject, "input": subject}

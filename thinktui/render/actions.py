@@ -1,6 +1,7 @@
 """The words and marks for what an agent did, and for how that compares with its plan."""
 
 from collections import Counter
+from itertools import islice
 
 from thinktui.core.model.entries import Action, ActionState
 from thinktui.core.model.repeats import MIN_RUN
@@ -24,7 +25,7 @@ _RESULTS: dict[ActionState, str] = {
     "skipped": "skipped",
     "unknown": "no result",
 }
-_TOOLS_NAMED = 8
+_NAMED = 8
 
 
 def result(action: Action) -> Span:
@@ -36,6 +37,8 @@ def result(action: Action) -> Span:
 def took(action: Action) -> str:
     if action.duration_ms is None:
         return ""
+    if action.duration_ms < 100:
+        return f"{action.duration_ms}ms"
     if action.duration_ms < 9950:
         return f"{action.duration_ms / 1000:.1f}s"
     minutes, seconds = divmod(round(action.duration_ms / 1000), 60)
@@ -55,10 +58,15 @@ def action_badges(action: Action) -> list[Span]:
 
 
 def folded_words(actions: FoldedActions) -> Line:
-    """As in `9 actions  Read ×6, Grep ×3`. The tools are counted only if the row holds every one."""
-    tools = Counter(tool_label(action.tool_name) for action in actions.latest).most_common(_TOOLS_NAMED)
-    is_counted = len(tools) > 1 and actions.total == len(actions.latest)
-    names = ", ".join(f"{name} ×{count}" if is_counted and count > 1 else name for name, count in tools)
+    """As in `9 actions  Read ×6, Grep ×3`. If all used one tool, what they used it on."""
+    tools = Counter(tool_label(action.tool_name) for action in actions.latest).most_common(_NAMED)
+    if len(tools) == 1:
+        subjects = islice(dict.fromkeys(action.subject for action in actions.latest), _NAMED + 1)
+        words = [one_line(subject, 100) for subject in subjects]
+        names = f"{tools[0][0]} {', '.join(words[:_NAMED])}{', …' * (len(words) > _NAMED)}"
+    else:
+        holds_all = actions.total == len(actions.latest)
+        names = ", ".join(f"{name} ×{count}" if holds_all and count > 1 else name for name, count in tools)
     return [(plural(actions.total, "action"), ""), (f"  {names}", "muted")]
 
 
@@ -78,9 +86,9 @@ def plan_badge(plan: tuple[tuple[str, bool | None], ...], room: int) -> Line:
     if plan[0][1] is None:
         return [(plural(len(plan), "tool"), "accent")]
     line: Line = [("plan:", "muted")]
-    for name, was_run in plan[:_TOOLS_NAMED]:
+    for name, was_run in plan[:_NAMED]:
         line += [(f" {tool_label(name)}", "accent"), (" ✓", "success") if was_run else (" ○", "muted")]
-    if len(plan) <= _TOOLS_NAMED and width_of(line) <= room:
+    if len(plan) <= _NAMED and width_of(line) <= room:
         return line
     count = sum(bool(was_run) for _, was_run in plan)
     return [("plan ", "muted"), (f"{count}/{len(plan)}", "success" if count == len(plan) else "accent")]

@@ -6,12 +6,14 @@ from itertools import chain
 from thinktui.core.model.query import Query
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import one_line, plural
+from thinktui.render.actions import plan_badge
 from thinktui.render.diff import column_width, side_by_side
 from thinktui.render.lazy import LazyLines
 from thinktui.render.markdown import draw_markdown
-from thinktui.render.prose import prose
+from thinktui.render.prose import preview
 from thinktui.render.spans import Line, hanging, spaced, spread, wrap
 from thinktui.view.forks import Alternative, Fork
+from thinktui.view.rows import plan_of
 
 _NARROWEST_COLUMN = 26
 
@@ -23,7 +25,7 @@ def draw_branches(fork: Fork, session: Session, width: int, query: Query | None 
     count = -(-len(alternatives) // bands)
     room = column_width(width, count)
     columns = (
-        side_by_side([_column(alternative, room, query) for alternative in alternatives[start : start + count]], room)
+        side_by_side([_column(one, session, room, query) for one in alternatives[start : start + count]], room)
         for start in range(0, len(alternatives), count)
     )
     return LazyLines(spaced(chain([_origin(fork, width, query)], columns)))
@@ -32,11 +34,11 @@ def draw_branches(fork: Fork, session: Session, width: int, query: Query | None 
 def _origin(fork: Fork, width: int, query: Query | None) -> list[Line]:
     if fork.origin is None:
         return []
-    text = prose(one_line(fork.origin.thought, 3 * width), "muted", query)
+    text = preview(fork.origin.thought, 3 * width, "muted", query)
     return wrap([(f"From step {fork.origin.thought_number}  ", "heading"), *text], width, max_lines=2)
 
 
-def _column(alternative: Alternative, width: int, query: Query | None) -> Iterator[Line]:
+def _column(alternative: Alternative, session: Session, width: int, query: Query | None) -> Iterator[Line]:
     colour, steps = f"hue{alternative.lane}", alternative.steps
     name = one_line(alternative.name or "main line")
     yield spread([(name, f"{colour} bold")], [(plural(len(steps), "step"), "muted")], width)
@@ -48,4 +50,6 @@ def _column(alternative: Alternative, width: int, query: Query | None) -> Iterat
         is_superseded = step.seq in superseded
         glyph = ("○", "muted") if is_superseded else ("↻", "warning bold") if step.revision else ("●", colour)
         lines = draw_markdown(step.thought, width - digits - 3, "muted" * is_superseded, query)
+        if plan := plan_of(step, session):
+            lines = chain(lines, [plan_badge(plan, width - digits - 3)])
         yield from hanging([glyph, (f" {step.thought_number:>{digits}} ", "muted")], lines)

@@ -106,11 +106,12 @@ def draw_page(rows: LazyRows, session: Session, width: int, now: float, query: Q
 def entry_lines(row: Row, session: Session, width: int, now: float | None, query: Query | None) -> Iterator[Line]:
     """An entry under its title, and the space after it. Actions and headings take a line, as in the tree."""
     if row.heading or isinstance(row.entry, Action):
-        yield from row_lines(replace(row, chain=None, graph=Graph()), RowOptions(width, now, 1, False, query))
+        options = RowOptions(width, now, 1, False, query, particulars=not row.actions)
+        yield from row_lines(replace(row, chain=None, graph=Graph()), options)
     else:
         yield _title(row, width, now)
         yield from hanging([("  ", "")], Detail(session, width - 2, query, diffs=False).draw(row))
-    if not row.leads_to_action:
+    if not (row.leads_to_action and isinstance(row.entry, Action)):
         yield []
 
 

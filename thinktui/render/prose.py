@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from thinktui.core.model.query import Query
-from thinktui.core.model.text import visible
+from thinktui.core.model.text import cut, one_line, visible
 from thinktui.core.recording import guard
 from thinktui.render.spans import Line, Mark, marked
 
@@ -21,6 +21,12 @@ def prose(text: str, style: str = "", query: Query | None = None) -> Line:
     text = visible(text)
     marks: list[Mark] = [(*found.span(), str(found.lastgroup)) for found in _MARKDOWN.finditer(text, 0, _HIGHLIGHTED)]
     return marked(text, style, marks + notable(text, query))
+
+
+def preview(text: str, limit: int, style: str = "", query: Query | None = None) -> Line:
+    """The start of a text, run together. Its lines are joined last, so that a heading's style ends with its line."""
+    lines = (one_line(line, limit) for line in cut(text.strip(), limit).split("\n"))
+    return [(piece.replace("\n", " "), names) for piece, names in prose("\n".join(filter(None, lines)), style, query)]
 
 
 def literal(text: str, style: str = "", query: Query | None = None) -> Line:

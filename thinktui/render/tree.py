@@ -10,7 +10,7 @@ from thinktui.core.model.query import Query
 from thinktui.core.model.text import first_line, one_line, plural
 from thinktui.core.recording import guard
 from thinktui.render.actions import ACTION_MARKS, action_badges, folded_badges, folded_words, plan_badge, tool_label
-from thinktui.render.prose import clock_time, hits, literal, prose
+from thinktui.render.prose import clock_time, hits, literal, preview, prose
 from thinktui.render.spans import (
     UNWRAPPED,
     Line,
@@ -122,7 +122,7 @@ def row_lines(row: Row, options: RowOptions) -> Iterator[Line]:
     if row.heading:
         return iter([_heading(row, row.heading, options)])
     lead = _lead(row)
-    under: Line = [("  ", ""), *_lanes(row.graph.below)] if row.chain else []
+    under = _margin(row, row.graph.below)
     under.append((" " * (width_of(lead) - width_of(under)), ""))
     width = max(_NARROWEST_TEXT, options.width - width_of(lead))
     lines = _body(row, _text(row.entry), options, width)
@@ -133,7 +133,7 @@ def draw_gap(row: Row, *, airy: bool) -> list[Line]:
     """What comes between a row and the next: its fork, or where there is room, a line of space."""
     has_space = airy and not row.heading and not row.leads_to_action
     lanes = row.graph.fork or (row.graph.below if has_space else None)
-    return [] if lanes is None else [[("  ", ""), *_lanes(lanes)]]
+    return [] if lanes is None else [_margin(row, lanes)]
 
 
 def draw_lone_row(row: Row, label: Label, options: RowOptions) -> list[Line]:
@@ -147,11 +147,12 @@ def draw_lone_row(row: Row, label: Label, options: RowOptions) -> list[Line]:
     lead: Line = [(f"{when if options.width >= 70 else when[:5]} ", "muted"), *tag]
     lead.append((" " * (room - width_of(tag) + 1), ""))
     glyph, style = mark(row)
+    sign: Line = [(glyph, colour if style == "hue0" else style), (" ", "")]
+    rule: Line = [("┆ ", "note")] if entry.by.agent else []
     if isinstance(entry, Action):
-        lead += [("     ", ""), (glyph, style), (" ", "")]
+        lead += [("     ", ""), *rule, *sign]
     else:
-        lead += [(glyph, colour if style == "hue0" else style), (" ", "")]
-        lead.append((f"{entry.thought_number:>2} " if isinstance(entry, Step) else "   ", "muted"))
+        lead += [*sign, (f"{entry.thought_number:>2} " if isinstance(entry, Step) else "   ", "muted"), *rule]
     text = options.query.excerpt(entry) if options.query and not options.whole else entry.thought
     text = _text(entry) if text == entry.thought else text
     return list(hanging(lead, _body(row, text, options, max(_NARROWEST_TEXT, options.width - width_of(lead)))))
@@ -160,14 +161,13 @@ def draw_lone_row(row: Row, label: Label, options: RowOptions) -> list[Line]:
 def _lead(row: Row) -> Line:
     """In a chain, every step's number is in one column. What a thought led to is set in from it."""
     graph = row.graph
-    lanes = _lanes(graph.above.ljust(graph.width))
-    margin: Line = [("  ", ""), *lanes] if row.chain else []
+    margin = _margin(row, graph.above.ljust(graph.width))
     numbers = graph.digits + 1 if graph.width else 0
     match entry := row.entry:
         case Step():
-            lane = 2 * (graph.lane or 0)
-            lanes[lane : lane + 2] = [mark(row), (" ", "")]
-            return [("  " * bool(row.chain), ""), *lanes, (f"{entry.thought_number:>{graph.digits}} ", "muted")]
+            cell = 1 + 2 * (graph.lane or 0)
+            margin[cell : cell + 2] = [mark(row), (" ", "")]
+            return [*margin, (f"{entry.thought_number:>{graph.digits}} ", "muted")]
         case Note() | Refusal() | Reply() | Prompt():
             indent = max(0, numbers - 2)
         case Said() | ReasoningSummary():
@@ -177,6 +177,13 @@ def _lead(row: Row) -> Line:
         case _:
             assert_never(entry)
     return [*margin, (" " * indent, ""), mark(row), (" ", "")]
+
+
+def _margin(row: Row, lanes: str) -> Line:
+    """A sub-agent's rows have a rule of their own, or the main agent's next would seem to be among them."""
+    if not row.chain:
+        return []
+    return [("┆ ", "note") if row.in_sub_agent else ("  ", ""), *_lanes(lanes)]
 
 
 def _text(entry: Entry) -> str:
@@ -241,11 +248,13 @@ def _links(row: Row, step: Step) -> Iterator[Span]:
 def _body(row: Row, text: str, options: RowOptions, width: int) -> Iterator[Line]:
     is_action = isinstance(row.entry, Action)
     most = 1 if is_action and not options.whole else options.lines
-    if not options.whole:
-        text = one_line(text, 2 * width * (most or 1))
-    elif most:
-        text = text[: 2 * width * most]
-    words = (literal if is_action else prose)(text.strip("\n"), text_style(row), options.query)
+    limit, style = 2 * width * most if most else len(text), text_style(row)
+    if is_action:
+        words = literal(text if options.whole else one_line(text, limit), style, options.query)
+    elif options.whole:
+        words = prose(text[:limit].strip("\n"), style, options.query)
+    else:
+        words = preview(text, limit, style, options.query)
     body = folded_words(row.actions) if row.actions else [*_prefix(row, options.query), *words]
     right = badges(row, width // 2)
     lines = wrapped(body, width, first_width=width - width_of(right) - 2 if right else width, max_lines=most)

@@ -1,7 +1,7 @@
 """All sessions as one list, in the order things happened."""
 
 from collections.abc import Callable
-from itertools import count, islice
+from itertools import count, cycle, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -20,6 +20,7 @@ _SEED_SESSIONS = 20
 _SEED_ENTRIES = 200
 _LOOK_BACK = 200
 _LABELS = 1000
+_COLOURS = 24
 
 
 class Label(NamedTuple):
@@ -35,7 +36,7 @@ class Labels:
     def __init__(self, cache: SessionCache) -> None:
         self._cache = cache
         self._labels: dict[str, Label] = {}
-        self._colours = count()
+        self._colours = cycle(range(_COLOURS))
 
     def get(self, file_id: str) -> Label | None:
         return self._labels.get(file_id)

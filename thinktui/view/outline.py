@@ -91,6 +91,8 @@ class Outline:
             self._set_stop(entry, False)
             self.folds.open_actions.discard(entry.seq)
             timeline.remove(entry.seq)
+            if entry.by.agent not in timeline.strands:
+                del self._stops[entry.by.agent]
         for entry in fresh:
             if entry.seq in timeline.entries:
                 timeline.entries[entry.seq] = entry

@@ -52,6 +52,7 @@ class Row(Struct, frozen=True, gc=False):
     actions: FoldedActions | None = None
     folded_steps: int = 0
     """The length of its branch, if that is folded."""
+    in_sub_agent: bool = False
     leads_to_action: bool = False
     slot: Slot = Slot(0)
 
@@ -165,6 +166,7 @@ class TreeRows(LazyRows):
             plan=plan_of(entry, outline.session),
             actions=self._folded_actions(entry) if isinstance(entry, Action) else None,
             folded_steps=len(branch.steps) if branch and outline.step_in_folded_branch(entry) else 0,
+            in_sub_agent=not slot.is_alone and timeline.agent_of(slot.block) is not None,
             leads_to_action=following is not None and isinstance(timeline.entries.get(following.seq), Action),
             slot=slot,
         )

@@ -102,8 +102,9 @@ class Timeline:
         return before.chain if _next(strand.prompts, self.places[before.seq]) > place else None
 
     def agent_of(self, block: int) -> str | None:
-        first = self.entries.get(block)
-        return first.by.agent if first else None
+        """The sub-agent whose block this is; None for a chain of the main agent."""
+        agent = self.entries[block].by.agent if block in self.entries else None
+        return agent if agent in self.strands and self.strands[agent].seqs[0] == block else None
 
     def steps_around(self, strand: Strand, place: Place) -> tuple[Step | None, Step | None]:
         """The last step before this place, and the first after it."""
