@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.support import DEADLINE, run
 from thinktui.core.model import masking
 from thinktui.core.model.masking import mask
+from thinktui.sharing.export import FORMATS
 
 # Put together here, so that no scanner mistakes this file for a leak.
 KEYS = [
@@ -24,7 +25,6 @@ KEYS = [
     "eyJ" + "a" * 12 + ".eyJ" + "b" * 12 + ".c",
 ]
 AWS_SECRET = "wJalr/K7MDENG+" + "bPxRfiCY" * 3 + "zz"
-FORMATS = ["md", "json", "html", "mermaid"]
 
 
 @pytest.mark.parametrize("key", KEYS)

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import get_args
 
 import click
@@ -11,6 +10,7 @@ import click
 from thinktui.cli.common import emit, json_option, spool_option
 from thinktui.cli.json_lines import session_json
 from thinktui.cli.terminal import table
+from thinktui.core.model.git import find_repository
 from thinktui.core.model.identity import is_folder, project_name
 from thinktui.core.model.summary import Status
 from thinktui.core.model.text import duration, one_line
@@ -58,9 +58,9 @@ def _project_test(wanted: str) -> Callable[[str], bool]:
     if not is_folder(path) and not (os.path.isdir(path) and (path in (".", "..") or os.path.dirname(path))):
         return lambda project: wanted.lower() in project_name(project).lower()
     # An agent's project is the folder that it was started in, or the repository around that.
-    folder = Path(os.path.realpath(path))
-    root = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
-    return lambda project: project in (wanted, str(folder), str(root))
+    folder = os.path.realpath(path)
+    root, _ = find_repository(folder) or (folder, None)
+    return lambda project: project in (wanted, folder, root)
 
 
 def _cells(cache: SessionCache, file_id: str, item: trash.Trashed | None) -> list[str]:

@@ -1,49 +1,64 @@
 """Export and import."""
 
+import os
 from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from thinktui.cli.common import emit, say, session_argument, spool_option
+from thinktui.core.model.entries import Activity
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import Project
-from thinktui.core.model.text import plural
+from thinktui.core.model.text import one_line, plural
 from thinktui.core.storage.lookup import find_session
 from thinktui.core.storage.spool import Spool
-from thinktui.sharing import EXTENSIONS
-from thinktui.sharing.export import export
-from thinktui.sharing.importing import BadFile, import_file
+from thinktui.sharing.document import Document
+from thinktui.sharing.export import FORMATS, write_file, write_into_folder
+from thinktui.sharing.importing import import_file
+from thinktui.sharing.json_file import BadFile
 
 
 @click.command("export")
 @session_argument()
-@click.option("--format", "form", type=click.Choice(list(EXTENSIONS)), help="Default: by the file's ending, else md.")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write a file, not stdout.")
-@click.option("--raw", is_flag=True, help="Do not mask keys and tokens.")
+@click.option("--format", "form", type=click.Choice(list(FORMATS)), help="Default: by the file's ending, else md.")
+@click.option("-o", "--output", type=click.Path(), help="A file to write, or a folder for one named after the title.")
+@click.option("--raw", is_flag=True, help="Do not mask keys, tokens and passwords.")
 @spool_option
-def export_command(spool: Spool, session: str, form: str | None, output: Path | None, raw: bool) -> None:
+def export_command(spool: Spool, session: str, form: str | None, output: str | None, raw: bool) -> None:
     """Write a session as Markdown, JSON, HTML or Mermaid."""
     file_id = find_session(spool, session)
-    form = form or next((name for name, ending in EXTENSIONS.items() if output and output.suffix == ending), "md")
-    document = export(spool.sessions.path(file_id), file_id, form, raw=raw)
-    if output and str(output) != "-":
-        output.write_bytes(document.encode())
+    source = spool.sessions.path(file_id)
+    document = Document(source, file_id, raw=raw)
+    target = Path(os.path.expanduser(output)) if output and output != "-" else None
+    if target is None:
+        emit(FORMATS[form or "md"].write(document))
+    elif target.is_dir():
+        say(one_line(f"Exported to {write_into_folder(document, form or 'md', target)}"))
+    elif target.exists() and target.samefile(source):
+        raise ThinktuiError(f"{target} is the session's own file")
     else:
-        emit([document], end="")
+        by_ending = (name for name, known in FORMATS.items() if known.ending == target.suffix.lower())
+        write_file(document, form or next(by_ending, "md"), target)
+    if document.skipped:
+        click.echo(f"thinktui: {document.skipped}", err=True)
 
 
 @click.command("import")
-@click.argument("file", type=click.File("rb"))
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 @spool_option
-def import_command(spool: Spool, file: BinaryIO) -> None:
+def import_command(spool: Spool, file: str) -> None:
     """Add a session from a file.
 
-    FILE is a JSON export, a spool file or a saved get_thinking_history reply.
+    FILE is a JSON export, a spool file or a saved get_thinking_history reply. With -, it is read from stdin.
     """
-    try:
-        file_id, session = import_file(spool, file.read(), Project().id)
-    except BadFile as error:
-        raise ThinktuiError(f"{file.name}: {error}") from None
-    skipped = f" ({session.skipped()})" if session.skipped() else ""
-    say(f"Imported {plural(len(session.entries), 'thought')} as {file_id}{skipped}")
+    # No shell on Windows expands `~` for a program.
+    with click.File("rb").convert(os.path.expanduser(file), None, None) as opened:
+        try:
+            file_id, session = import_file(spool, opened.read(), Project().id)
+        except BadFile as error:
+            raise ThinktuiError(f"{opened.name}: {error}") from None
+    activity = sum(isinstance(entry, Activity) for entry in session.entries.values())
+    what = plural(len(session.entries) - activity, "thought") + (
+        f" and {plural(activity, 'event')}" if activity else ""
+    )
+    say(f"Imported {what} as {file_id}" + (f" ({session.skipped()})" if session.skipped() else ""))

@@ -1,4 +1,3 @@
 """Exports and imports."""
 
 EXTENSIONS = {"md": ".md", "json": ".json", "html": ".html", "mermaid": ".mmd"}
-EXPORT_FORMAT = "thinktui-export"

@@ -1,45 +1,50 @@
-"""A session as a document."""
+"""The formats that a session can be exported in. A new one is a row here, and its function."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
-
-from thinktui.core.model.entries import DECODE_ERRORS, FORMAT_VERSION, Unreadable, decode_line
-from thinktui.core.model.errors import SpoolError
-from thinktui.core.model.masking import mask_json
-from thinktui.core.model.session import Session
-from thinktui.core.model.summary import summarise
-from thinktui.core.model.text import visible_json
-from thinktui.core.storage.reader import shown_lines
-from thinktui.sharing import EXPORT_FORMAT
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.storage.files import create_beside
+from thinktui.sharing.document import Document
 from thinktui.sharing.html_page import html_page
+from thinktui.sharing.json_export import json_export
 from thinktui.sharing.markdown import markdown
 from thinktui.sharing.mermaid import mermaid
-from thinktui.view.rows import build_rows
 
 
-def export(path: str, file_id: str, form: str, *, raw: bool = False) -> str:
+class Format(NamedTuple):
+    ending: str
+    key: str
+    """Chooses it in the monitor."""
+    description: str
+    write: Callable[[Document], Iterable[str]]
+    """Gives the text in pieces, each of which is followed by a line break."""
+
+
+FORMATS = {
+    "md": Format(".md", "m", "Markdown", markdown),
+    "html": Format(".html", "h", "HTML, one offline page with the tree", html_page),
+    "json": Format(".json", "j", "JSON, which thinktui import reads", json_export),
+    "mermaid": Format(".mmd", "d", "Mermaid diagram", mermaid),
+}
+
+
+def write_file(document: Document, form: str, path: Path) -> None:
+    with open(path, "w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(f"{piece}\n" for piece in FORMATS[form].write(document))
+
+
+def write_into_folder(document: Document, form: str, folder: Path) -> Path:
+    """Writes a new file that is named after the title, and never over another. Returns its path."""
+    path = folder / (document.file_stem + FORMATS[form].ending)
     try:
-        lines = shown_lines(path)[1]
+        path = create_beside(path, b"")
+        write_file(document, form, path)
     except OSError as error:
-        raise SpoolError(f"cannot read {path}: {error.strerror}") from error
-    # Masking comes first, so that no format can show what it hides.
-    records: list[Any] = []
-    session = Session()
-    for line in lines:
-        with suppress(*DECODE_ERRORS):
-            record = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
-            record = record if raw else mask_json(record)
-            typed = decode_line(msgspec.json.encode(record))
-            if typed and (session.fold(typed) or (isinstance(typed, Unreadable) and typed.newer)):
-                records.append(record)
-    if form == "json":
-        document = {"format": EXPORT_FORMAT, "version": FORMAT_VERSION, "records": records}
-        return visible_json(msgspec.json.format(msgspec.json.encode(document)).decode()) + "\n"
-    rows = build_rows(file_id, session)
-    if form == "mermaid":
-        return mermaid(rows)
-    summary = summarise(file_id, session, datetime.now(UTC))
-    return html_page(summary, rows) if form == "html" else markdown(summary, rows)
+        raise ThinktuiError(f"cannot write {path}: {error.strerror}") from error
+    return path
+
+
+def export(path: str, file_id: str, form: str) -> str:
+    return "".join(f"{piece}\n" for piece in FORMATS[form].write(Document(path, file_id)))

@@ -1,73 +1,96 @@
 """One page that needs no network and runs no script."""
 
+from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
 
-from thinktui.core.model.entries import Step, kind_of
+from thinktui.core.model.entries import Action, Step, kind_of
 from thinktui.core.model.plans import particulars
-from thinktui.core.model.summary import Summary
-from thinktui.core.model.text import first_line, plural, visible
-from thinktui.render.prose import prose
+from thinktui.core.model.text import one_line, visible
 from thinktui.render.tree import mark
-from thinktui.sharing.facts import byline, caption, utc
+from thinktui.sharing.document import Document
+from thinktui.sharing.facts import byline, caption, sections, utc
 from thinktui.view.lanes import SIDES, Graph
 from thinktui.view.rows import Row
 
 
-def html_page(summary: Summary, rows: list[Row]) -> str:
-    body = []
-    chain = None
-    for row in rows:
-        if chain and row.chain != chain:
-            body.append("</details>")
-        chain = row.chain
-        if row.heading:
-            facts = f"{plural(row.heading.steps, 'step')} · {'open' if row.heading.open else 'done'}"
-            title = escape(first_line(row.entry.thought, 90))
-            body.append(f"<details open><summary>{title} <small>{facts}</small></summary>")
-        else:
-            body.append(_entry(row))
-    if chain:
-        body.append("</details>")
+def html_page(document: Document) -> Iterator[str]:
+    title = escape(document.summary.title)
     style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    return "\n".join(
-        [
-            '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">""",
-            f"<title>{escape(summary.title)}</title>\n<style>\n{style}</style>\n</head>\n<body>",
-            f"<h1>{escape(summary.title)}</h1>\n<p><small>{escape(byline(summary))}</small></p>",
-            *body,
-            "<footer><small>Working notes as the agent reported them. Exported by thinktui.</small></footer>",
-            "</body>\n</html>\n",
-        ]
+    yield '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">'
+    yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    yield """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+    yield f"<title>{title}</title>\n<style>\n{style}</style>\n</head>\n<body>"
+    yield f"<h1>{title}</h1>\n<p><small>{escape(byline(document))}</small></p>"
+    for heading, rows in sections(document.rows):
+        if heading:
+            name, *facts = map(escape, heading)
+            yield f'<details class="chain" open><summary>{name} <small>{" · ".join(facts)}</small></summary>'
+        yield from (_article(row, document) for row in rows)
+        if heading:
+            yield "</details>"
+    yield "<footer><small>As the agent and its client reported it. Exported by thinktui.</small></footer>"
+    yield "</body>\n</html>"
+
+
+def _article(row: Row, document: Document) -> str:
+    entry = row.entry
+    if isinstance(entry, Action):
+        look, content = str(entry.state), _action(row, entry)
+    else:
+        look = "superseded" if row.superseded_by else "revision" if isinstance(entry, Step) and entry.revision else ""
+        content = _words(row, document)
+    fork = "".join(_cell(lane, SIDES[glyph]) for lane, glyph in enumerate(row.graph.fork))
+    return (
+        f'<article id="e{entry.seq}" class="{kind_of(entry)} {look}">{_gutter(row.graph, mark(row)[0])}'
+        f"<div>{content}</div></article>" + (f'\n<div class="fork">{fork}</div>' if fork else "")
     )
 
 
-def _entry(row: Row) -> str:
+def _words(row: Row, document: Document) -> str:
     entry = row.entry
     title, *facts = map(escape, caption(row))
     links = [("revised step", entry.revises)] if isinstance(entry, Step) else []
     links += [("revision", row.superseded_by.seq)] if row.superseded_by else []
     facts += [f'<a href="#e{seq}">go to the {name}</a>' for name, seq in links if seq]
-    text = "".join(
-        f'<span class="{style.strip()}">{escape(piece)}</span>' if style.strip() else escape(piece)
-        for piece, style in prose(entry.thought.strip("\n"))
-    )
-    items = "".join(f"<dt>{label}</dt><dd>{escape(visible(value))}</dd>" for label, value in particulars(row.entry))
-    look = "superseded" if row.superseded_by else "revision" if isinstance(entry, Step) and entry.revision else ""
-    fork = "".join(_cell(lane, SIDES[glyph]) for lane, glyph in enumerate(row.graph.fork))
+    items = particulars(entry, document.tools_run(entry))
+    listed = "".join(f"<dt>{label}</dt><dd>{escape(visible(text))}</dd>" for label, text in items)
     return (
-        f'<article id="e{entry.seq}" class="{kind_of(entry)} {look}">{_gutter(row.graph, mark(row)[0])}<div>'
-        f'<header><b>{title}</b> <small>{" · ".join(facts)}</small><time title="{utc(entry.created_at)}">'
-        f"{utc(entry.created_at)[11:19]}</time></header><p>{text}</p>{f'<dl>{items}</dl>' if items else ''}"
-        "</div></article>" + (f'\n<div class="fork">{fork}</div>' if fork else "")
+        f"<header>{_time(row)}<b>{title}</b> <small>{' · '.join(facts)}</small></header>"
+        f'<div class="text">{_rendered(entry.thought)}</div>' + (f"<dl>{listed}</dl>" if listed else "")
     )
+
+
+def _action(row: Row, action: Action) -> str:
+    """One line, which opens on the input and the output."""
+    tool, *facts = map(escape, caption(row))
+    line = (
+        f"{_time(row)}<b>{tool}</b> <code>{escape(one_line(action.subject))}</code> <small>{' · '.join(facts)}</small>"
+    )
+    texts = (("Input", action.input if action.input != action.subject else ""), ("Output", action.output))
+    listed = "".join(f"<dt>{label}</dt><dd><pre>{escape(visible(text))}</pre></dd>" for label, text in texts if text)
+    return f"<details><summary>{line}</summary><dl>{listed}</dl></details>" if listed else f"<header>{line}</header>"
+
+
+def _time(row: Row) -> str:
+    moment = utc(row.entry.created_at)
+    return f'<time title="{moment}">{moment[11:19]}</time>'
+
+
+def _rendered(text: str) -> str:
+    from thinktui.render.markdown_rules import parser
+
+    markdown = parser()
+    tokens = markdown.parse(visible(text))
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + 2)}"  # Below the page's own headings.
+    return str(markdown.renderer.render(tokens, markdown.options, {}))
 
 
 def _gutter(graph: Graph, glyph: str) -> str:
     own = len(graph.above) if graph.lane is None else graph.lane
-    count = max(len(graph.above), len(graph.below), own + 1)
+    count = max(len(graph.above), len(graph.below), own + 1, graph.width)
     return "".join(
         _cell(lane, "u" * (above != " ") + "d" * (below != " "), f"<b>{glyph}</b>" if lane == own else "")
         for lane, (above, below) in enumerate(zip(graph.above.ljust(count), graph.below.ljust(count), strict=True))

@@ -1,54 +1,86 @@
 """Brings a JSON export, a spool file or a saved history reply into the spool. A bad file changes nothing."""
 
-import json
-import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from itertools import count
 
 import msgspec
+from msgspec.structs import replace
 
-from thinktui.core.model import fields
 from thinktui.core.model.entries import (
+    ACTIVITY_VERSION,
     DECODE_ERRORS,
-    FORMAT_VERSION,
     MAX_LINE_BYTES,
-    STEP_ARGUMENTS,
-    Author,
     Receipt,
     SessionKey,
-    Step,
+    Turn,
     Unreadable,
     decode_line,
 )
-from thinktui.core.model.errors import InvalidArguments, ThinktuiError
+from thinktui.core.model.glance import Glance
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.model.session import Session
-from thinktui.core.model.text import map_strings, well_formed
-from thinktui.core.model.tree import Tree
-from thinktui.core.recording.arguments import Arguments
+from thinktui.core.model.summary import summarise
+from thinktui.core.storage.drafts import Draft
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.writer import envelope
-from thinktui.sharing import EXPORT_FORMAT
-
-_IMPORTER = Author(client="import")
-
-
-class BadFile(ThinktuiError):
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(f"line {line}: {cause}")
+from thinktui.sharing.history_reply import IMPORTER, steps_of
+from thinktui.sharing.json_export import EXPORT_FORMAT, EXPORT_VERSION
+from thinktui.sharing.json_file import BadFile, Item, decoded, members, text_of, values
 
 
-class _Item(NamedTuple):
-    line: int
-    value: Any
+class _Export(msgspec.Struct):
+    """A JSON export whose records are not decoded yet."""
+
+    format: str
+    version: int
+    records: list[msgspec.Raw]
 
 
 def import_file(spool: Spool, data: bytes, project: str) -> tuple[str, Session]:
-    """Returns the new session and its id. `project` is for a history reply, which names none."""
-    session, lines = Session(), []
-    for number, value in _records(_text(data), project):
+    """Returns the new id, and the session less its text. `project` is for a history reply, which names none."""
+    items = _as_we_wrote_it(data) or _records(text_of(data), project)
+    session = Glance()
+    with Draft(spool) as draft:
+        draft.write(_checked(items, session))
+        if session.key is None:
+            raise BadFile(1, "it was written by a newer release" if session.newer else "there are no thoughts in it")
+        draft.write(map(msgspec.json.encode, _endings(session, session.key)))
+        return draft.add_session(file_id_of(session.key)), session
+
+
+def _as_we_wrote_it(data: bytes) -> Iterator[Item] | None:
+    """An untouched export or spool file may be huge, and can be read without a second copy of it."""
+    with suppress(*DECODE_ERRORS):
+        if data.startswith(b'{"kind"'):
+            return decoded(msgspec.json.Decoder(msgspec.Raw).decode_lines(data), data)
+        export = msgspec.json.decode(data, type=_Export)
+        if (export.format, export.version) == (EXPORT_FORMAT, EXPORT_VERSION):
+            return decoded(export.records, data)
+    return None
+
+
+def _records(text: str, project: str) -> Iterable[Item]:
+    items = list(values(text))
+    match [item.value for item in items]:
+        case [{"format": str(form), "version": version, "records": list()}] if form == EXPORT_FORMAT:
+            if version != EXPORT_VERSION:
+                raise BadFile(1, f"export version {version!r} is not one that this release reads")
+            return members(text, "records", items[0])
+        case [{"thoughts": list()}]:
+            return steps_of(members(text, "thoughts", items[0]), items[0].value, project)
+        case [{"content": [{"text": str(inner)}, *_]} | {"result": {"content": [{"text": str(inner)}, *_]}}]:
+            return _records(inner, project)
+        case [first] if not isinstance(first, dict) or "v" not in first:
+            raise BadFile(items[0].line, "this is not a JSON export, a spool file or a get_thinking_history reply")
+    return items
+
+
+def _checked(items: Iterable[Item], session: Glance) -> Iterator[bytes]:
+    """The lines to store, each once the session has taken it in."""
+    for number, value in items:
         line = msgspec.json.encode(value)
         record = decode_line(line) if len(line) < MAX_LINE_BYTES else Unreadable("the record is too long")
         assert record
@@ -60,99 +92,19 @@ def import_file(spool: Spool, data: bytes, project: str) -> tuple[str, Session]:
             raise BadFile(number, "this record is from another session; import one session at a time")
         elif not session.fold(record):
             raise BadFile(number, f"seq {record.seq} is out of order")
-        lines.append(line)
-    if session.key is None:
-        raise BadFile(1, "it was written by a newer release" if session.newer else "there are no thoughts in it")
-    for reply in list(session.queued.values()):
-        # It was meant for another agent at another time.
-        head = envelope(session.next_seq, session.key, _IMPORTER, session.keep)
-        receipt = Receipt(**head, reply=reply.seq, state="imported")
-        session.fold(receipt)
-        lines.append(msgspec.json.encode(receipt))
-    with spool.locked():
-        new_id = spool.sessions.free_id(file_id_of(session.key))
-        spool.put(spool.sessions.path(new_id), lines)
-    return new_id, session
+        session.thin(leave=1)
+        yield line
 
 
-def _text(data: bytes) -> str:
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise BadFile(line, "the text is neither UTF-8 nor UTF-16") from None
-
-
-def _records(text: str, project: str) -> list[_Item]:
-    values = list(_values(text, 0))
-    match [item.value for item in values]:
-        case [{"format": str(form), "version": version, "records": list()}] if form == EXPORT_FORMAT:
-            if version != FORMAT_VERSION:
-                raise BadFile(1, f"export version {version!r} is not one that this release reads")
-            return _members(text, "records", values[0])
-        case [{"thoughts": list()}]:
-            return list(_steps(_members(text, "thoughts", values[0]), values[0].value, project))
-        case [{"content": [{"text": str(inner)}, *_]} | {"result": {"content": [{"text": str(inner)}, *_]}}]:
-            return _records(inner, project)
-        case [first] if not isinstance(first, dict) or "v" not in first:
-            raise BadFile(values[0].line, "this is not a JSON export, a spool file or a get_thinking_history reply")
-    return values
-
-
-def _values(text: str, position: int, closer: str = "") -> Iterator[_Item]:
-    """JSON values that follow one another, each with its line: those of a file, or of an array up to `closer`."""
-    decoder = json.JSONDecoder()
-    line, counted = 1, 0
-    while True:
-        while position < len(text) and (text[position].isspace() or (closer and text[position] == ",")):
-            position += 1
-        if text[position : position + 1] in ("", closer):
-            return
-        line, counted = line + text.count("\n", counted, position), position
-        try:
-            value, position = decoder.raw_decode(text, position)
-            value = map_strings(value, well_formed)
-        except json.JSONDecodeError as error:
-            # A record that is cut short is only noticed on the line after it.
-            is_line_record = text.startswith('{"kind"', position)
-            raise BadFile(line if is_line_record else error.lineno, f"not valid JSON: {error.msg}") from None
-        except DECODE_ERRORS:
-            raise BadFile(line, "not valid JSON: it is nested too deeply, or holds a huge number") from None
-        yield _Item(line, value)
-
-
-def _members(text: str, key: str, document: _Item) -> list[_Item]:
-    """The items of one of the document's arrays, with their own lines where those can be found."""
-    wanted = document.value[key]
-    with suppress(BadFile):
-        if found := re.search(rf'"{key}"\s*:\s*\[', text):
-            items = list(_values(text, found.end(), "]"))
-            if [item.value for item in items] == wanted:
-                return items
-    return [_Item(document.line, value) for value in wanted]
-
-
-def _steps(thoughts: list[_Item], reply: dict[str, Any], project: str) -> Iterator[_Item]:
-    """Records for a history reply, which holds only the steps' arguments."""
-    tree = Tree()
-    keep = max(fields.DEFAULT_HISTORY_SIZE, len(thoughts))
-    for seq, (line, thought) in enumerate(thoughts, 1):
-        try:
-            if not isinstance(thought, dict):
-                raise InvalidArguments("each of the thoughts must be an object")
-            name = Arguments({"session_id": reply.get("session_id")}, fields.HISTORY).session_name
-            when = thought.pop("created_at", None)
-            created_at = datetime.fromisoformat(str(when)) if when else datetime.now(UTC)
-            arguments = Arguments(thought, fields.STEP)
-            sent = {field: value for field, value in arguments.values.items() if field in STEP_ARGUMENTS}
-            sent |= tree.missing_counters(sent)
-            key = SessionKey(name, project, "import" if name == fields.DEFAULT_SESSION else None)
-            created_at = created_at if created_at.tzinfo else created_at.replace(tzinfo=UTC)
-            head: dict[str, Any] = envelope(seq, key, _IMPORTER, keep) | {"created_at": created_at}
-            chain, parent, revises = tree.place(sent, seq, created_at)
-            step = Step(**head, chain=chain, parent=parent, revises=revises, **sent, extra=arguments.set_aside or None)
-        except ValueError as error:
-            raise BadFile(line, str(error)) from None
-        tree.add(step)
-        yield _Item(line, step)
+def _endings(session: Session, key: SessionKey) -> Iterator[Receipt | Turn]:
+    """Records that end whatever was still going on. It belonged to another agent at another time."""
+    seqs = count(session.next_seq)
+    for reply in session.queued:
+        yield Receipt(**envelope(next(seqs), key, IMPORTER, session.keep), reply=reply, state="imported")
+    summary = summarise("", session, datetime.now(UTC))
+    if session.turns.working or summary.status(time.time(), False, is_running=lambda _: False) == "live":
+        # Dated so that the session's age stays as it was, and given room so that it pushes out no activity.
+        head = envelope(next(seqs), key, IMPORTER, 1)
+        head.update(v=ACTIVITY_VERSION, created_at=summary.updated_at)
+        ending = Turn(**head, state="interrupted")
+        yield replace(ending, keep=session.keep_for(ending) + 1)

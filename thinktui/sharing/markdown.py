@@ -1,35 +1,46 @@
-"""Markdown, in which agent text is quoted and escaped so that it renders as the characters that were sent."""
+"""Markdown that reads well as plain text too. Agent text is quoted, and each action is one line."""
 
-import re
+from collections.abc import Iterator
+from itertools import groupby
 
+from thinktui.core.model.entries import Action
 from thinktui.core.model.plans import particulars
-from thinktui.core.model.summary import Summary
-from thinktui.core.model.text import first_line, visible
-from thinktui.sharing.facts import byline, caption
+from thinktui.core.model.text import one_line, visible
+from thinktui.render.tree import mark
+from thinktui.sharing.document import Document
+from thinktui.sharing.facts import byline, caption, sections
+from thinktui.sharing.markdown_escaping import code_block, code_span, inline, quotation
 from thinktui.view.rows import Row
 
-# An underscore inside a word means nothing, and is left alone to keep names readable.
-_ACTIVE = re.compile(r"[\\`*\[\]<>&~|$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
+
+def markdown(document: Document) -> Iterator[str]:
+    yield f"# {inline(document.summary.title)}"
+    yield f"\n*{inline(byline(document))}*"
+    for heading, rows in sections(document.rows):
+        if heading:
+            yield f"\n## {inline(' · '.join(heading))}"
+        for are_actions, group in groupby(rows, key=lambda row: isinstance(row.entry, Action)):
+            if are_actions:
+                yield ""
+            for row in group:
+                yield from _action(row, row.entry) if isinstance(row.entry, Action) else _words(row, document)
 
 
-def markdown(summary: Summary, rows: list[Row]) -> str:
-    blocks = [f"# {_escape(summary.title)}", _escape(byline(summary))]
-    for row in rows:
-        if row.heading:
-            blocks.append(f"## {_escape(first_line(row.entry.thought, 80))}")
-            continue
-        title, *facts = map(_escape, caption(row))
-        blocks.append(" · ".join([f"**{title}**", *facts]))
-        paragraphs = re.split(r"\n\s*\n", visible(row.entry.thought).strip("\n"))
-        quoted = ("  \n".join(f"> {_escape(line)}" for line in text.split("\n")) for text in paragraphs)
-        blocks.append("\n>\n".join(quoted))
-        items = [f"- {label}: {_escape(' '.join(visible(text).split()))}" for label, text in particulars(row.entry)]
-        blocks.append("\n".join(items))
-    return "\n\n".join(filter(None, blocks)) + "\n"
+def _words(row: Row, document: Document) -> Iterator[str]:
+    title, *facts = caption(row)
+    yield f"\n**{inline(title)}**" + (f" · {inline(' · '.join(facts))}" if facts else "")
+    yield f"\n{quotation(row.entry.thought)}"
+    if items := list(particulars(row.entry, document.tools_run(row.entry))):
+        yield ""
+        yield from (f"- {label}: {inline(text)}" for label, text in items)
 
 
-def _escape(line: str) -> str:
-    text = line.lstrip(" ")
-    escaped = _LIST_NUMBER.sub(r"\1\\\2", _ACTIVE.sub(r"\\\g<0>", text))
-    return "&nbsp;" * (len(line) - len(text)) + escaped
+def _action(row: Row, action: Action) -> Iterator[str]:
+    tool, *facts = caption(row)
+    subject = one_line(action.subject)
+    # Another bullet than that of a step's particulars, or the two lists would run together.
+    yield " ".join(
+        filter(None, ("*", mark(row)[0], inline(tool), subject and code_span(subject), "·", " · ".join(facts)))
+    )
+    if action.state == "failed" and action.output.strip():
+        yield from (f"  {line}".rstrip() for line in code_block(visible(action.output)))

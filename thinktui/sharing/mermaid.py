@@ -1,41 +1,103 @@
-"""A Mermaid flowchart of the tree, with the start of each thought."""
+"""A Mermaid flowchart of the tree, with the start of each thought. Actions that follow one another share a box."""
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import assert_never
 
-from thinktui.core.model.entries import Reply, Step, kind_of
+from thinktui.core.model.entries import (
+    Action,
+    Activity,
+    Note,
+    Prompt,
+    ReasoningSummary,
+    Refusal,
+    Reply,
+    Said,
+    Step,
+    kind_of,
+)
 from thinktui.core.model.text import one_line
+from thinktui.sharing.document import Document
 from thinktui.sharing.facts import caption
 from thinktui.view.rows import Row
 
-_STYLES = (
-    "classDef superseded stroke-dasharray:4 4,opacity:0.6",
-    "classDef revision stroke:#d97706,stroke-width:2px",
-    "classDef refused stroke:#dc2626,stroke-width:2px",
-    "classDef reply stroke:#db2777,stroke-width:2px",
-    "classDef think stroke:#8b5cf6",
-)
+_ACTIONS_NAMED = 6
+_STYLES = {
+    "superseded": "stroke-dasharray:4 4,opacity:0.6",
+    "revision": "stroke:#d97706,stroke-width:2px",
+    "refused": "stroke:#dc2626,stroke-width:2px",
+    "reply": "stroke:#db2777,stroke-width:2px",
+    "think": "stroke:#8b5cf6",
+    "prompt": "stroke:#0969da,stroke-width:2px",
+    "action": "fill:none,stroke:#9ca3af",
+    "said": "stroke:#9ca3af",
+    "summary": "stroke:#9ca3af,stroke-dasharray:2 2",
+}
+
+Edge = tuple[int | None, str, int | None]
 
 
-def mermaid(rows: list[Row]) -> str:
-    rows = [row for row in rows if not row.heading]
-    shown = {row.entry.seq for row in rows}
-    nodes, edges = [], []
+def mermaid(document: Document) -> Iterator[str]:
+    boxes = list(_boxes([row for row in document.rows if not row.heading]))
+    box_of: dict[int | None, int] = {row.entry.seq: box[0].entry.seq for box in boxes for row in box}
+    edges: list[Edge] = []
     previous = None
-    for row in rows:
-        entry = row.entry
-        look = kind_of(entry)
-        links: list[tuple[int | None, str, int | None]] = [(previous, "-.-", entry.seq)]
-        if isinstance(entry, Step):
-            look = "superseded" if row.superseded_by else "revision" if entry.revision else ""
+    yield "flowchart TD"
+    for box in boxes:
+        first = box[0]
+        look = _look(first)
+        label = "<br>".join(map(_escape, _label(box, document)))
+        yield f'  n{first.entry.seq}["{label}"]' + (f":::{look}" if look else "")
+        edges += _edges(first, previous)
+        previous = previous if isinstance(first.entry, Reply) else first
+    for start, arrow, end in edges:
+        if start in box_of and end in box_of:
+            yield f"  n{box_of[start]} {arrow} n{box_of[end]}"
+    yield from (f"  classDef {name} {style}" for name, style in _STYLES.items())
+
+
+def _boxes(rows: list[Row]) -> Iterator[list[Row]]:
+    for (are_actions, _), group in groupby(rows, key=lambda row: (isinstance(row.entry, Action), row.entry.by.agent)):
+        members = list(group)
+        yield from [members] if are_actions else ([row] for row in members)
+
+
+def _look(row: Row) -> str:
+    if isinstance(row.entry, Step):
+        return "superseded" if row.superseded_by else "revision" if row.entry.revision else ""
+    return kind_of(row.entry)
+
+
+def _label(box: list[Row], document: Document) -> list[str]:
+    entry = box[0].entry
+    if isinstance(entry, Action):
+        named = [f"{one_line(row.entry.thought, 50)} ({', '.join(caption(row)[1:])})" for row in box[:_ACTIONS_NAMED]]
+        return named + ([f"and {len(box) - len(named):,} more"] if len(box) > len(named) else [])
+    lines = [caption(box[0])[0], one_line(entry.thought, 100)]
+    if isinstance(entry, Step) and (run := document.tools_run(entry)) is not None:
+        tools = (tool["tool_name"] for tool in entry.recommendations)
+        lines.append(
+            one_line("Plan: " + ", ".join(f"{tool} ({'run' if tool in run else 'not run'})" for tool in tools), 200)
+        )
+    return lines
+
+
+def _edges(row: Row, previous: Row | None) -> list[Edge]:
+    after_previous: Edge = (previous.entry.seq if previous else None, "-.-", row.entry.seq)
+    match entry := row.entry:
+        case Step():
             arrow = f'-->|"{_escape(one_line(entry.branch, 30))}"|' if row.origin and entry.branch else "-->"
-            links = [(entry.parent, arrow, entry.seq), (entry.seq, "-.->|revises|", entry.revises)]
-        elif isinstance(entry, Reply):
-            links = [(entry.answers, "-.-", entry.seq)]
-        label = f"{_escape(caption(row)[0])}<br>{_escape(one_line(entry.thought, 100))}"
-        nodes.append(f'n{entry.seq}["{label}"]' + (f":::{look}" if look else ""))
-        edges += [f"n{start} {arrow} n{end}" for start, arrow, end in links if start in shown and end in shown]
-        previous = previous if isinstance(entry, Reply) else entry.seq
-    return "\n  ".join(["flowchart TD", *nodes, *edges, *_STYLES]) + "\n"
+            # A chain hangs from the activity that led to it, but not from another chain.
+            follows_activity = not entry.parent and previous and isinstance(previous.entry, Activity)
+            first = after_previous if follows_activity else (entry.parent, arrow, entry.seq)
+            return [first, (entry.seq, "-.->|revises|", entry.revises)]
+        case Reply():
+            return [(entry.answers, "-.-", entry.seq)]
+        case Note() | Refusal() | Prompt() | Action() | Said() | ReasoningSummary():
+            return [after_previous]
+        case _:
+            assert_never(entry)
 
 
 def _escape(text: str) -> str:

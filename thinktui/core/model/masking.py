@@ -52,6 +52,12 @@ _ORDINARY_WORDS = (
 )
 
 
+def may_hold_secret(text: str) -> bool:
+    """False if neither `mask` nor, for the JSON that the text spells, `mask_json` would change anything."""
+    lowered = text.lower()
+    return any(cue in lowered for cue in _NAME_CUES) or any(cue in lowered for cues, _ in _FORMATS for cue in cues)
+
+
 def mask(text: str) -> str:
     lowered = text.lower()
     for cues, pattern in _FORMATS:

@@ -37,7 +37,7 @@ def visible_json(document: str) -> str:
         units = found[0].encode("utf-16-be", "surrogatepass").hex(" ", 2)
         return "".join(f"\\u{unit}" for unit in units.split())
 
-    return _HIDDEN.sub(escape, document)
+    return document if document.isprintable() else _HIDDEN.sub(escape, document)
 
 
 def one_line(text: str, limit: int = 2000) -> str:

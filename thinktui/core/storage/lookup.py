@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from thinktui.core.model.errors import SpoolError, ThinktuiError
+from thinktui.core.model.glance import TextlessSession
 from thinktui.core.model.identity import slug
 from thinktui.core.model.session import Session
 from thinktui.core.model.summary import summarise
 from thinktui.core.model.text import one_line, words_of
 from thinktui.core.storage import trash
-from thinktui.core.storage.reader import read_session
+from thinktui.core.storage.reader import Reader
 from thinktui.core.storage.search import Sieve
 from thinktui.core.storage.spool import Spool
 
 LAST = "last"
 _LISTED = 8
+_START_BYTES = 16_384
 
 
 class Candidate(NamedTuple):
@@ -30,14 +33,19 @@ class Candidate(NamedTuple):
     def own_id(self) -> str:
         return self.trashed.id if self.trashed else self.file_id
 
-    def read(self) -> Session:
-        try:
-            return read_session(self.path)
-        except SpoolError:
-            return Session()  # One unreadable file must not hide the others.
+    def name(self) -> str | None:
+        # Every line holds it, so the start of the file is nearly always enough.
+        key = self._read(_START_BYTES).key or self._read().key
+        return key.name if key else None
 
     def title(self) -> str:
-        return summarise(self.file_id, self.read(), datetime.now(UTC)).title
+        return summarise(self.file_id, self._read(), datetime.now(UTC)).title
+
+    def _read(self, end: int | None = None) -> Session:
+        reader = Reader(self.path, TextlessSession)
+        with suppress(SpoolError):  # One unreadable file must not hide the others.
+            reader.refresh(end=end)
+        return reader.session
 
 
 def present(spool: Spool) -> list[Candidate]:
@@ -88,9 +96,7 @@ def _by_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
 
 def _by_name(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
     start = f"{slug(wanted)}-"
-    return [
-        file for file in files if file.file_id.startswith(start) and (key := file.read().key) and key.name == wanted
-    ]
+    return [file for file in files if file.file_id.startswith(start) and file.name() == wanted]
 
 
 def _as_last(files: Sequence[Candidate], wanted: str) -> list[Candidate]:

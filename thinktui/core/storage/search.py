@@ -95,7 +95,7 @@ def _sift(path: str, sieve: Sieve, query: Query) -> list[Entry] | None:
         return hits
     # The file may still hold entries that the session has stopped showing.
     last = decode_line(data[data.rfind(b"\n", 0, -1) + 1 :])
-    return hits if isinstance(last, _WRITTEN_ONCE) and last.seq <= min(last.keep, hits[0].keep) else None
+    return hits if isinstance(last, Record) and last.seq <= hits[0].keep else None
 
 
 def _likely_records(data: bytes, sieve: Sieve) -> Sequence[object]:
