@@ -94,7 +94,7 @@ def talking(spool):
     written = busy(spool, calls=2)
     talkback.send_reply(spool, written, "The gateway was fine on Tuesday. Look at our connection pool first.")
     talkback.deliver(Recorder(spool).writer, written, Author("claude-code"))
-    write_story(spool, CHECKOUT._replace(calls=CHECKOUT.calls[2:3]), ended=5)
+    write_story(spool, CHECKOUT._replace(beats=CHECKOUT.calls[2:3]), ended=5)
     (spool.holds / written).write_bytes(msgspec.json.encode(Hold(until=NOW.timestamp() + 40)))
 
 

@@ -150,8 +150,9 @@ def test_a_tool_call_imports_nothing_slow(shop, client):
 
 
 _FIELDS = """agent_id agent_type args call_id command content cwd details duration_ms error exit file_path id item
-last_assistant_message llmContent message metadata notification_type output parts payload prompt prompt_response questions
-result session_id start stdout summary text thoughts time timestamp tool tool_input tool_name tool_response tool_use_id type"""
+last_assistant_message llmContent message metadata notification_type output parts payload prompt prompt_response
+questions result session_id start stdout summary text thoughts time timestamp tool tool_input tool_name
+tool_response tool_use_id type"""
 _WORDS = (
     "Bash bash thinktui_think assistant gemini text thinking reasoning ToolPermission permission_prompt . \ud800 \0"
 )

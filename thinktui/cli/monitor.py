@@ -30,7 +30,7 @@ def run_monitor(spool: Spool, banner: str = "") -> None:
 @click.command("demo")
 @spool_option
 def demo_command(spool: Spool) -> None:
-    """Watch three scripted agents, on a temporary spool."""
+    """Watch four scripted agents, on a temporary spool."""
     from thinktui.demo.stage import running_demo
 
     _need_terminal()

@@ -1,22 +1,10 @@
-"""What the scripted agents say."""
+"""What the scripted agents say and do."""
 
-from typing import Any, NamedTuple
+from typing import Any
+
+from thinktui.demo.beats import Beat, Call, Finishes, Hears, Runs, Story, Summarises
 
 STEPS = "sequentialthinking_tools"
-
-
-class Call(NamedTuple):
-    tool: str
-    arguments: dict[str, Any]
-
-
-class Story(NamedTuple):
-    client: str
-    project: str
-    git_branch: str
-    starts_after: float
-    pace: float
-    calls: list[Call]
 
 
 def _step(number: int, total: int, thought: str, **more: Any) -> Call:
@@ -24,22 +12,43 @@ def _step(number: int, total: int, thought: str, **more: Any) -> Call:
     return Call(STEPS, {"thought": thought, **counters, **more})
 
 
-def _in_session(name: str, calls: list[Call]) -> list[Call]:
-    return [Call(tool, arguments | {"session_id": name}) for tool, arguments in calls]
+def _in_session(name: str, beats: list[Beat]) -> list[Beat]:
+    named = {"session_id": name}
+    return [Call(beat.tool, beat.arguments | named) if isinstance(beat, Call) else beat for beat in beats]
+
+
+def _shell(command: str, output: str = "", **more: Any) -> Runs:
+    return Runs("Bash", {"command": command}, output, **more)
+
+
+def _on_file(tool: str, path: str) -> Runs:
+    return Runs(tool, {"file_path": path}, seconds=0.02)
+
+
+def _recommends(*tools: str) -> list[dict[str, str]]:
+    return [{"tool_name": tool} for tool in tools]
 
 
 def _note(thought: str, how_hard: str = "hard") -> Call:
     return Call("think", {"thought": thought, "how_hard": how_hard})
 
 
-_CHECKOUT = [
+_CHECKOUT: list[Beat] = [
+    Hears("Checkouts time out at busy times. Find out why, and fix it."),
+    Summarises("Start from the error log, before guessing."),
     _step(
         1,
         6,
         "Orders fail at payment, but only under load. About 4% of checkouts time out above 200 requests a second, "
         "and none below. It began with Tuesday's release.",
     ),
-    _step(2, 6, "The timeouts come from the payment gateway, which rate limits us once traffic peaks."),
+    _step(
+        2,
+        6,
+        "The timeouts come from the payment gateway, which rate limits us once traffic peaks.",
+        recommended_tools=_recommends("grep"),
+    ),
+    _shell("grep -c ' 429 ' logs/app.log", "0", seconds=0.1),
     _step(
         3,
         8,
@@ -54,6 +63,7 @@ _CHECKOUT = [
         branch_id="dns",
         branch_from_thought=1,
     ),
+    *(_on_file("Read", f"shop/{name}.py") for name in ("checkout", "payments", "db", "pool", "retry", "settings")),
     _step(
         5,
         8,
@@ -85,6 +95,17 @@ _CHECKOUT = [
         ],
         remaining_steps=["Fix the wrapper", "Add a regression test"],
     ),
+    _shell(
+        "POOL_SIZE=2 make load-test",
+        "PoolTimeout: no connection after 30 s, on the third retry",
+        exit_code=2,
+        seconds=41,
+    ),
+    _on_file("Edit", "shop/retry.py"),
+    Runs(
+        "WebFetch", {"url": "https://example.com/docs/pooling"}, "Return a connection in a finally block.", seconds=0.8
+    ),
+    _shell("POOL_SIZE=2 make load-test", "240,000 checkouts, 0 timeouts", seconds=38),
     _step(
         8,
         8,
@@ -93,6 +114,7 @@ _CHECKOUT = [
         "- Ten minutes at 400 requests a second: no timeouts\n"
         "- Added `test_retry_returns_every_connection`",
     ),
+    Finishes("The retry wrapper leaked a connection on each attempt. It is fixed, and has a test."),
 ]
 
 _TOOLS = ["read_file", "sql_query", "run_benchmark"]
@@ -104,7 +126,8 @@ def _plan(tool: str, confidence: float, rationale: str) -> dict[str, Any]:
 
 
 _MEASURE = "Measure before choosing: how many invoices does the busiest hour really send?"
-_QUEUE = [
+_QUEUE: list[Beat] = [
+    Hears("Pick a queue for the invoice emails, and roll it out."),
     _step(
         1,
         5,
@@ -112,8 +135,10 @@ _QUEUE = [
         **_plan("read_file", 0.95, "shows how emails are sent today"),
         remaining_steps=["Measure the load", "Compare the options", "Decide"],
     ),
+    _on_file("read_file", "billing/mailer.py"),
     _step(2, 5, _MEASURE, **_plan("query_sql", 0.8, "counts invoices by hour")),
     _step(2, 5, _MEASURE, **_plan("sql_query", 0.8, "counts invoices by hour")),
+    Runs("mcp__db__sql_query", {"query": "select max(sent) from invoices_by_hour"}, "9012", seconds=0.4),
     _step(
         3,
         5,
@@ -125,17 +150,37 @@ _QUEUE = [
     _step(4, 5, "Try the table at 100 times the peak.", **_plan("run_benchmark", 0.85, "checks for lock contention")),
     _step(5, 5, "Use the Postgres table. It took 1,400 jobs a second, and a job commits together with its invoice."),
 ]
-ROLLOUT = (
-    "Roll the queue out one region at a time. Press r to reply to a step, or h to hold me while you read.",
+_REGION = (
+    "Roll the queue out one region at a time. Press r to reply, or h to hold my next call.",
     "Create the `email_jobs` table, with an index on `run_at`.",
     "Write to both the old sender and the new queue, and compare the counts.",
     "The counts match. Start one worker, and watch for duplicate emails.",
     "No duplicates. Turn off the old sender in this region.",
     "This region is done, with nothing waiting longer than two seconds.",
 )
+_COMMANDS = ("make next-region", "make migrate", "make compare-counts", "make start-worker", "make stop-sender")
+_ROLLOUT: list[Beat] = []
+for _number, _thought in enumerate(_REGION, 1):
+    _ROLLOUT.append(_step(_number, len(_REGION), _thought))
+    _ROLLOUT += [_shell(command, "ok", seconds=2) for command in _COMMANDS[_number - 1 : _number]]
+
+_FAILS = _shell("pytest -k retry", "FAILED test_retry_backs_off: expected 3 calls, got 2", exit_code=1, seconds=3.2)
+# This agent never calls a thinking tool.
+_FLAKY: list[Beat] = [
+    Hears("Fix the flaky retry test"),
+    Summarises("It fails one run in five, which points at timing. Run it first."),
+    *[_FAILS, _on_file("Edit", "tests/test_retry.py")] * 3,
+    _FAILS,
+    Summarises("The edits change nothing, so a stale build may be what is being tested."),
+    _shell("rm -r build", asks_for=40),
+    _shell("pytest -k retry", "4 passed", seconds=2.9),
+    Finishes("An old copy in build/ was shadowing the package. The test now passes every time."),
+]
 
 CHECKOUT = Story("claude-code", "shop-api", "fix/checkout-timeouts", 0, 2.6, _in_session("checkout-bug", _CHECKOUT))
-QUEUE = Story("codex", "billing", "main", 3, 5, _QUEUE)
+# It works on for ever, so that there is always someone to talk to.
+QUEUE = Story("codex", "billing", "main", 3, 4, _QUEUE, _ROLLOUT)
+FLAKY = Story("claude-code", "mobile-app", "main", 9, 3, _FLAKY)
 NOTES = Story(
     "cursor",
     "dotfiles",
@@ -149,3 +194,4 @@ NOTES = Story(
         _note("All twelve keys are renamed, and the old names still load."),
     ],
 )
+STORIES = (CHECKOUT, QUEUE, NOTES, FLAKY)
