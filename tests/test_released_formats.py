@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support import SAMPLES, Agent, run, run_json
+from tests.support import SAMPLES, Agent, run, run_json, stored
 from thinktui.settings.config import Config
 
 ENTRIES = [
@@ -19,18 +19,38 @@ ENTRIES = [
     (10, "reply", "Never mind."),
     (12, "reply", "Add a test."),
 ]
+TIMELINE = [
+    (1, "prompt", "Orders fail under load. 订单失败", None),
+    (2, "step", "Check the log for 429s.", None),
+    (5, "summary", "Start from the log.", None),
+    (3, "action", "Bash grep -c 429 app.log", "ok"),
+    (6, "action", "Bash make load-test", "failed"),
+    (8, "reply", "Look at the pool.", "delivered"),
+    (9, "action", "Read pool.py", "ok"),
+    (11, "said", "The pool holds five.", None),
+    (13, "action", "Bash git push", "skipped"),
+    (17, "step", "The pool runs dry.", None),
+    (18, "said", "The pool is too small.", None),
+    (22, "prompt", "Clean up.", None),
+]
 
 
 @pytest.fixture(params=["spool", "export", "spool file"])
-def source(request, spool):
-    if request.param == "spool":
-        shutil.copytree(SAMPLES / "v1", spool.root)
-    else:
-        run("import", SAMPLES / "v1-export.json" if request.param == "export" else next(SAMPLES.glob("v1/sessions/*")))
+def source(request):
     return request.param
 
 
-def test_version_1_opens_whole(source):
+def load(version, source, spool):
+    if source == "spool":
+        shutil.copytree(SAMPLES / version, spool.root)
+    elif source == "export":
+        run("import", SAMPLES / f"{version}-export.json")
+    else:
+        run("import", next(SAMPLES.glob(f"{version}/sessions/*")))
+
+
+def test_version_1_opens_whole(source, spool):
+    load("v1", source, spool)
     entries = run_json("show", "sample")
     assert [(entry["seq"], entry["kind"], entry["thought"]) for entry in entries] == ENTRIES
     links = [(entry["chain"], entry["parent"], entry["revises"]) for entry in entries if entry["kind"] == "step"]
@@ -42,6 +62,7 @@ def test_version_1_opens_whole(source):
 
 
 def test_an_agent_resumes_a_version_1_session(source, spool):
+    load("v1", source, spool)
     result = Agent(spool).step(6, session_id="sample")
     assert (result.history_length, result.branches) == (6, ["pool"])
     assert [message.text for message in result.messages] == (["Add a test."] if source == "spool" else [])
@@ -53,3 +74,18 @@ def test_a_version_1_trash_and_config_are_understood(spool):
     run("restore", "cleared")
     assert run_json("show", "cleared")[0]["thought"] == "Cleared by its agent."
     assert (Config(spool).theme, Config(spool).keys["clear"]) == ("thinktui-light", ("d",))
+
+
+def test_version_2_opens_whole(source, spool):
+    load("v2", source, spool)
+    entries = run_json("show", "orders fail")
+    last = (23, "action", "Bash rm -r build", "asking" if source == "spool" else "unknown")
+    assert [(each["seq"], each["kind"], each["thought"], each.get("state")) for each in entries] == [*TIMELINE, last]
+    fields = ("input", "output", "duration_ms", "recommended", "exit_code", "agent")
+    assert [[entries[index].get(field) for field in fields] for index in (3, 4, 6)] == [
+        ["grep -c 429 app.log", "0", 260, True, None, None],
+        ["make load-test", "Exit code 2\npool exhausted", 257, False, 2, None],
+        ['{"file_path": "pool.py"}', "size = 5", 612, None, None, "scout"],
+    ]
+    session = stored(spool, "last")
+    assert (session.skipped(), session.tools_run(session.step(2))) == ("", {"grep"})
