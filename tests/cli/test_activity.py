@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.activity import ActiveAgent
@@ -35,6 +37,11 @@ def test_show_gives_the_timeline_with_the_promised_fields(busy):
         ("asking", False, ""),
     ]
     assert (actions[0]["duration_ms"], actions[3]["duration_ms"], actions[2]["exit_code"]) == (5, None, 2)
+
+
+def test_show_prints_what_was_planned_beside_what_was_done(busy):
+    parts = ["Orders fail", "Start from the log", "grep ✓ pytest ○", "✗ Bash  make load-test", "is fine", "? Bash  rm"]
+    assert re.search(".*".join(map(re.escape, parts)), run("show", "job"), re.DOTALL)
 
 
 def test_ls_finds_who_is_waiting(busy, agent):

@@ -90,6 +90,16 @@ def test_activity_is_in_order_with_plan_against_deed(busy, form):
     assert outputs == {"html": ["nothing there", "pool exhausted"], "md": ["pool exhausted"], "mermaid": []}[form]
 
 
+def test_it_is_plain_where_a_sub_agents_work_ends(spool):
+    agent = ActiveAgent(spool)
+    agent.prompt("Go")
+    agent.say("Found it", agent="scout")
+    agent.say("All done")
+    assert re.search(r"(?s)## Work of sub-agent scout.*Found it\n\n---\n.*All done", run("export", "job"))
+    assert re.search(r"(?s)Found it.*</details>.*All done", run("export", "job", "--format", "html"))
+    assert re.findall(r"n\d -.- n\d", run("export", "job", "--format", "mermaid")) == ["n1 -.- n2", "n1 -.- n3"]
+
+
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_damaged_line_is_reported(agent, spool, form):
     agent.step(1)

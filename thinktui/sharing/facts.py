@@ -70,7 +70,7 @@ def caption(row: Row) -> list[str]:
         case Action():
             return [tool_label(entry.tool_name), *_outcome(entry)]
         case Said():
-            return ["The agent said"]
+            return ["The sub-agent said" if entry.by.agent else "The agent said"]
         case ReasoningSummary():
             return ["Summary of reasoning"]
         case _:

@@ -89,8 +89,9 @@ def _rendered(text: str) -> str:
 
 
 def _gutter(graph: Graph, glyph: str) -> str:
-    own = len(graph.above) if graph.lane is None else graph.lane
-    count = max(len(graph.above), len(graph.below), own + 1, graph.width)
+    lanes = max(len(graph.above), len(graph.below), graph.width)
+    own = lanes if graph.lane is None else graph.lane
+    count = max(lanes, own + 1)
     return "".join(
         _cell(lane, "u" * (above != " ") + "d" * (below != " "), f"<b>{glyph}</b>" if lane == own else "")
         for lane, (above, below) in enumerate(zip(graph.above.ljust(count), graph.below.ljust(count), strict=True))

@@ -16,9 +16,13 @@ from thinktui.view.rows import Row
 def markdown(document: Document) -> Iterator[str]:
     yield f"# {inline(document.summary.title)}"
     yield f"\n*{inline(byline(document))}*"
+    is_under_heading = False
     for heading, rows in sections(document.rows):
         if heading:
             yield f"\n## {inline(' · '.join(heading))}"
+        elif is_under_heading:
+            yield "\n---"
+        is_under_heading = bool(heading)
         for are_actions, group in groupby(rows, key=lambda row: isinstance(row.entry, Action)):
             if are_actions:
                 yield ""

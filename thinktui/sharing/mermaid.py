@@ -18,6 +18,7 @@ from thinktui.core.model.entries import (
     kind_of,
 )
 from thinktui.core.model.text import one_line
+from thinktui.render.tree import agent_name
 from thinktui.sharing.document import Document
 from thinktui.sharing.facts import caption
 from thinktui.view.rows import Row
@@ -42,15 +43,17 @@ def mermaid(document: Document) -> Iterator[str]:
     boxes = list(_boxes([row for row in document.rows if not row.heading]))
     box_of: dict[int | None, int] = {row.entry.seq: box[0].entry.seq for box in boxes for row in box}
     edges: list[Edge] = []
-    previous = None
+    latest: dict[str | None, Row] = {}  # By agent. A sub-agent starts from where the main one stood.
     yield "flowchart TD"
     for box in boxes:
         first = box[0]
         look = _look(first)
-        label = "<br>".join(map(_escape, _label(box, document)))
+        whose = [agent_name(agent)] if (agent := first.entry.by.agent) else []
+        label = "<br>".join(map(_escape, whose + _label(box, document)))
         yield f'  n{first.entry.seq}["{label}"]' + (f":::{look}" if look else "")
-        edges += _edges(first, previous)
-        previous = previous if isinstance(first.entry, Reply) else first
+        edges += _edges(first, latest.get(agent) or latest.get(None))
+        if not isinstance(first.entry, Reply):
+            latest[agent] = first
     for start, arrow, end in edges:
         if start in box_of and end in box_of:
             yield f"  n{box_of[start]} {arrow} n{box_of[end]}"
