@@ -12,6 +12,8 @@ from tests.support import DEADLINE, STEPS, Agent, files_of, path_of, step, store
 from thinktui.core.model.errors import SpoolBusy
 from thinktui.core.model.session import SessionShape
 from thinktui.core.storage import trash
+from thinktui.core.storage.drafts import Draft
+from thinktui.core.storage.trimming import trim
 from thinktui.core.storage.writer import Writer
 
 BIG = "x" * 99_000
@@ -138,3 +140,14 @@ def test_a_smaller_cap_on_activity_deletes_nothing_either(spool):
         for number in range(10):
             agent.say(f"{cap}: {number}")
     assert len(thoughts(spool)) == 20
+
+
+def test_one_trim_runs_at_a_time_and_clears_away_a_killed_one(spool):
+    agent = one_short_of_a_trim(spool, 2)
+    file_id = path_of(spool).stem
+    with Draft(spool, file_id):
+        (spool.drafts / f"{file_id}.killed").write_text("half a copy")
+        agent.step(4)
+        assert (line_count(spool), len(list(spool.drafts.iterdir()))) == (4, 1)
+    assert [trim(spool, file_id) for _ in range(2)] == [True, False]
+    assert (line_count(spool), list(spool.drafts.iterdir())) == (2, [])

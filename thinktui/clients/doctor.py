@@ -17,6 +17,7 @@ from thinktui.clients.launch import Launch, server_command
 from thinktui.core.model.errors import SpoolBusy, ThinktuiError
 from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.drafts import Draft
 from thinktui.core.storage.spool import Spool, default_root
 from thinktui.settings.config import Config
 
@@ -46,9 +47,10 @@ def examine(spool: Spool) -> Iterator[Finding]:
 
 def _examine_spool(spool: Spool) -> Iterator[Finding]:
     try:
-        with spool.locked():
+        with Draft(spool) as draft, spool.locked():
             probe = spool.sessions.directory / "doctor.tmp"
-            spool.put(probe, [b"probe"])
+            draft.write([b"probe"])
+            draft.move_to(probe)
             probe.unlink()
         cache = SessionCache(spool)
     except ThinktuiError as error:

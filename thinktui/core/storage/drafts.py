@@ -61,7 +61,8 @@ class Draft:
 def discard_abandoned(spool: Spool) -> set[str]:
     """Returns the ids of the sessions whose drafts are still being written. Call it under the lock."""
     in_work = set()
-    for path in spool.drafts.glob("*"):
+    # The last release wrote its drafts to scratch.tmp, and only under the lock.
+    for path in (*spool.drafts.glob("*"), spool.root / "scratch.tmp"):
         if is_locked(path):
             in_work.add(path.name.rpartition(".")[0])
         else:

@@ -134,10 +134,6 @@ def shown_of(reader: Reader[TextlessSession], descriptor: int) -> Iterator[bytes
             yield line
 
 
-def shown_lines(path: str) -> tuple[Session, list[bytes]]:
-    return read_session(path), list(each_shown_line(path))
-
-
 def _find_corrections(descriptor: int, end: int) -> dict[int, int | None]:
     offsets, seqs = [], []
     for offset, line in whole_lines(descriptor, 0, end, MAX_LINE_BYTES):

@@ -1,9 +1,9 @@
-"""The spool folder: where things are, the one lock, and how a file is created or replaced."""
+"""The spool folder: where things are, and the one lock."""
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -93,7 +93,6 @@ class Spool:
         self.drafts = self.root / "drafts"
         self.config = self.root / "config.toml"
         self._lock = str(self.root / "lock")
-        self._scratch = self.root / "scratch.tmp"
 
     def create(self) -> None:
         for folder in (self.root, self.sessions.directory, self.trash.directory, self.holds, self.servers, self.mail):
@@ -127,23 +126,6 @@ class Spool:
     def write_error(self, error: OSError) -> SpoolError:
         place = error.filename or f"the spool {self.root}"
         return SpoolError(f"cannot write to {place}: {error.strerror or error}")
-
-    def put(self, path: str | Path, lines: Iterable[bytes]) -> None:
-        """Make a file appear whole or not at all. Call it under the lock."""
-        try:
-            with open(self.open(self._scratch, os.O_WRONLY | os.O_TRUNC), "wb") as file:
-                file.writelines(line + b"\n" for line in lines)
-                file.flush()
-                os.fsync(file.fileno())
-            self.create()
-            os.replace(self._scratch, path)
-        finally:
-            self.discard_scratch()
-
-    def discard_scratch(self) -> None:
-        """A writer that was killed in `put` leaves a copy of a session behind. Call it under the lock."""
-        with suppress(FileNotFoundError):
-            self._scratch.unlink()
 
 
 def default_root() -> Path:

@@ -110,7 +110,6 @@ def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) 
             mail.unmark(spool, file_id)
             despite_readers(os.unlink, spool.sessions.path(file_id))
     with spool.locked():
-        spool.discard_scratch()
         drafts.discard_abandoned(spool)
 
 
