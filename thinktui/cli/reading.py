@@ -60,7 +60,7 @@ def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
     arrivals = (arrival for ids in changes for arrival in cache.refresh(ids & {only} if only else ids).arrivals)
     for file_id, entry in _worth_printing(arrivals):
         if as_json:
-            emit([entry_json(file_id, entry, cache.session(file_id))])
+            emit([entry_json(file_id, entry, cache.glance(file_id))])
         else:
             options = RowOptions(width(), time.time())
             emit(map(printable, draw_lone_row(lone_row(file_id, entry), labels.of(file_id, entry), options)))

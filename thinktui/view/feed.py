@@ -129,10 +129,10 @@ class Feed(Listing):
     def _tick_plans(self, file_id: str) -> None:
         for index in self._recent(file_id):
             if (row := self.rows[index]).plan:
-                self.rows[index] = replace(row, plan=plan_of(row.entry, self._cache.session(file_id)))
+                self.rows[index] = replace(row, plan=plan_of(row.entry, self._cache.glance(file_id)))
 
     def _append(self, file_id: str, entry: Entry, *, following: bool) -> None:
-        session = self._cache.session(file_id)
+        session = self._cache.glance(file_id)
         if (index := self._repeated_row(file_id, entry, session)) is not None:
             row = self.rows[index]
             self.rows[index] = replace(

@@ -38,6 +38,9 @@ class Glance(Session):
             if entry := self.entries.get(self._real.popleft()):
                 self.entries[entry.seq] = self._stand_in(entry)
 
+    def has_stand_in(self, seq: int) -> bool:
+        return seq in self.entries and not (self._real and seq >= self._real[0])
+
     def _stand_in(self, entry: Entry) -> Entry:
         prompt = self.first_prompt()
         may_title = entry.session.name == DEFAULT_SESSION and (prompt is None or type(prompt) is type(entry))

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
-from thinktui.core.model.entries import Entry
+from thinktui.core.model.entries import Entry, Step
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.glance import Glance
 from thinktui.core.model.session import Session
@@ -20,7 +20,7 @@ from thinktui.core.storage.spool import SessionFolder, Spool
 
 GLANCE_ENTRIES = 100
 """How many of a glance's latest entries are real."""
-_WHOLE_BYTES = 48_000_000
+_WHOLE_BYTES = 6_000_000
 _GLANCES_BYTES = 40_000_000
 
 SessionT = TypeVar("SessionT", bound=Session)
@@ -38,7 +38,7 @@ class Changes(NamedTuple):
 
 
 class _Readers(Generic[SessionT]):
-    """The readers used last, as many as a budget allows, and always the very last."""
+    """The readers used last, however large the very last is, and as many before it as a budget allows."""
 
     def __init__(self, budget: int, cost: Callable[[Reader[SessionT]], int]) -> None:
         self._budget, self._cost = budget, cost
@@ -105,6 +105,14 @@ class SessionCache:
         if whole := self._whole.get(file_id):
             return whole.session
         return (self._glances.get(file_id) or self._read_glance(file_id)).session
+
+    def session_around(self, file_id: str, entry: Entry) -> Session:
+        """A glance if that has the steps that the entry links to, else the whole session."""
+        session = self.glance(file_id)
+        links = (entry.parent, entry.revises) if isinstance(entry, Step) else ()
+        if isinstance(session, Glance) and any(seq and session.has_stand_in(seq) for seq in links):
+            return self.session(file_id)
+        return session
 
     def summary(self, file_id: str) -> Summary:
         if file_id not in self.summaries:
