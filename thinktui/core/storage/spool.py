@@ -124,8 +124,8 @@ class Spool:
             raise self.write_error(error) from error
 
     def write_error(self, error: OSError) -> SpoolError:
-        place = error.filename or f"the spool {self.root}"
-        return SpoolError(f"cannot write to {place}: {error.strerror or error}")
+        file = f" ({os.path.basename(error.filename)})" if isinstance(error.filename, str) else ""
+        return SpoolError(f"cannot write to the spool {self.root}: {error.strerror or error}{file}")
 
 
 def default_root() -> Path:
