@@ -3,19 +3,22 @@
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from tests.ui.support import User
-from thinktui.core.model.entries import Author, decode_line
+from thinktui.core.model.entries import Action, Author, Prompt, ReasoningSummary, Said, Turn, decode_line
 from thinktui.core.model.identity import Caller, file_id_of
-from thinktui.core.recording import talkback
 from thinktui.core.recording.recorder import Recorder
 from thinktui.core.storage import trash
 from thinktui.core.storage.holds import Hold
-from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE, STEPS, Call, Story
+from thinktui.core.storage.reader import read_session
+from thinktui.core.storage.writer import Writer, envelope
+from thinktui.demo.beats import Call, Finishes, Hears, Runs, Story, Summarises
+from thinktui.demo.stories import CHECKOUT, FLAKY, NOTES, QUEUE, STEPS
 from thinktui.ui.app import ThinktuiApp
 from thinktui_server.tools import Tools
 
@@ -62,40 +65,98 @@ CHINESE = _chain(
 LOOP = _chain("opencode", "docs-site", "Fix the broken link check.", *["Let me run the checker again."] * 38, total=60)
 
 
-def write_story(spool, story, *, ended, calls=None):
-    """Record a story as if its last call came `ended` seconds before `NOW`. Returns the session's id."""
-    caller = Caller(story.project, "scene", Author(story.client, git_branch=story.git_branch))
-    tools = Tools(Recorder(spool))
-    for call in story.calls[:calls]:
-        tools.call(*call, caller)
-    written = file_id_of(caller.key(story.calls[0].arguments.get("session_id", "default")))
-    _retime(spool, written, ended)
-    return written
+class _Script:
+    """Writes a story's beats as its server and its hooks would."""
+
+    def __init__(self, spool, story):
+        self._caller = Caller(story.project, "scene", Author(story.client, git_branch=story.git_branch))
+        self._tools, self._writer = Tools(Recorder(spool)), Writer(spool)
+        self._key = self._caller.key(
+            story.calls[0].arguments.get("session_id", "default") if story.calls else "default"
+        )
+        self.file_id = file_id_of(self._key)
+
+    def play(self, beat, *, to_its_end=True):
+        match beat:
+            case Hears():
+                self._write(Prompt, thought=beat.text)
+            case Summarises():
+                self._write(ReasoningSummary, thought=beat.text)
+            case Call():
+                self._tools.call(*beat, self._caller)
+            case Runs():
+                self._run(beat, to_its_end)
+            case Finishes():
+                self._write(Said, thought=beat.text)
+                self._write(Turn, state="ended")
+
+    def _run(self, beat, to_its_end):
+        subject = next(iter(beat.arguments.values()))
+        fields = {"thought": f"{beat.tool} {subject}", "tool_name": beat.tool, "subject": subject, "input": subject}
+        call_id = os.urandom(4).hex()
+        self._write(Action, call_id, state="asking" if beat.asks_for else "running", **fields)
+        if to_its_end:
+            fields |= {
+                "output": beat.output,
+                "exit_code": beat.exit_code or None,
+                "duration_ms": int(beat.seconds * 1000),
+            }
+            self._write(Action, call_id, state="failed" if beat.exit_code else "ok", **fields)
+
+    def _write(self, kind, call_id=None, **fields):
+        author = msgspec.structs.replace(self._caller.author, call_id=call_id)
+        with self._writer.open(self.file_id) as session:
+            session.append(kind(**envelope(session.shape.next_seq, self._key, author, 4000) | {"v": 2} | fields))
+
+
+def write_story(spool, story, *, ended, until=None):
+    """Record a story as if it had stopped `ended` seconds before `NOW`, at the beat that has the words `until`.
+
+    A tool call that it stops at is left open. Returns the session's id.
+    """
+    script = _Script(spool, story)
+    for beat in story.beats:
+        is_last = until is not None and until in repr(beat)
+        script.play(beat, to_its_end=not is_last)
+        if is_last:
+            break
+    _retime(spool, script.file_id, ended)
+    return script.file_id
+
+
+def thoughts_of(story):
+    """The story as it is recorded without hooks."""
+    return story._replace(beats=story.calls)
 
 
 def _retime(spool, written, ended):
     path = Path(spool.sessions.path(written))
     records = [decode_line(line) for line in path.read_bytes().splitlines()]
-    times = [NOW - timedelta(seconds=ended + 9 * left) for left in reversed(range(len(records)))]
+    times = [NOW - timedelta(seconds=ended + 4 * left) for left in reversed(range(len(records)))]
     lines = (msgspec.json.encode(msgspec.structs.replace(r, created_at=t)) for r, t in zip(records, times, strict=True))
     path.write_bytes(b"\n".join(lines) + b"\n")
     os.utime(path, (times[-1].timestamp(),) * 2)
 
 
-def busy(spool, calls=7):
+def _finished(client, project, task, last_words):
+    return Story(client, project, "main", 0, 0, [Hears(task), Finishes(last_words)])
+
+
+def busy(spool, until="'thought_number': 8"):
+    write_story(spool, _finished("codex", "shop-api", "Upgrade Django to 6.1", "It is upgraded."), ended=70_000)
+    write_story(spool, _finished("gemini", "docs-site", "Translate the guide", "Twelve pages are done."), ended=9000)
     write_story(spool, LOOP, ended=80)
     write_story(spool, PLAIN, ended=1500)
-    write_story(spool, NOTES, ended=25)
-    write_story(spool, QUEUE, ended=7, calls=4)
-    return write_story(spool, CHECKOUT, ended=2, calls=calls)
+    write_story(spool, NOTES, ended=140)
+    write_story(spool, QUEUE, ended=7, until="100 times the peak")
+    write_story(spool, FLAKY, ended=42, until="rm -r build")
+    return write_story(spool, CHECKOUT, ended=2, until=until)
 
 
-def talking(spool):
-    written = busy(spool, calls=2)
-    talkback.send_reply(spool, written, "The gateway was fine on Tuesday. Look at our connection pool first.")
-    talkback.deliver(Recorder(spool).writer, written, Author("claude-code"))
-    write_story(spool, CHECKOUT._replace(beats=CHECKOUT.calls[2:3]), ended=5)
-    (spool.holds / written).write_bytes(msgspec.json.encode(Hold(until=NOW.timestamp() + 40)))
+def holding(spool):
+    written = busy(spool, until="make load-test")
+    call = list(read_session(spool.sessions.path(written)).entries.values())[-1].thought
+    (spool.holds / written).write_bytes(msgspec.json.encode(Hold(until=NOW.timestamp() + 40, call=call)))
 
 
 def trashed(spool):
@@ -107,7 +168,7 @@ class Scene(NamedTuple):
     prepare: Callable
     size: tuple[int, int]
     keys: tuple[str, ...] = ()
-    shows: str = "Step"
+    shows: str = "thinktui"
     theme: str = "thinktui-dark"
 
     def app(self, spool):
@@ -117,23 +178,32 @@ class Scene(NamedTuple):
         return ThinktuiApp(spool, clock=NOW.timestamp)
 
     async def play(self, pilot):
-        await pilot.press(*self.keys)
-        await User(pilot).sees(self.shows)
-        for box in pilot.app.screen.query("Input"):
-            box.cursor_blink = False
+        user = User(pilot)
+        await user.until(lambda: not pilot.app.monitor.sessions.is_behind)
+        await user.press(*self.keys)
+        await user.sees(self.shows)
+        monitors = [screen.monitor for screen in pilot.app.screen_stack if hasattr(screen, "monitor")]
+        await user.until(lambda: not any(m.sessions.is_behind or (m.results and m.results.searching) for m in monitors))
         await pilot.pause()
 
 
+# The waiting agent is at the top of the list, and the loop comes between it and this one.
+_TO_CHECKOUT = ("]", "]")
+_WORDS = tuple("Not against production. Use the staging pool.")
+
 SCENES = {
-    "monitor": Scene(busy, (124, 34)),
+    "monitor": Scene(partial(busy, until="POOL_SIZE=2 make load-test'}, output='240"), (132, 38), _TO_CHECKOUT),
+    "waiting": Scene(busy, (124, 28), shows="waiting for you"),
     "feed": Scene(busy, (124, 32), ("a",), "All sessions"),
-    "revision": Scene(lambda spool: busy(spool, calls=6), (124, 32), shows="Changes from"),
-    "search": Scene(busy, (124, 28), ("/", *"pool"), "hit 1 of 4 "),
-    "talk-back": Scene(talking, (124, 28), shows="held 40s"),
-    "light": Scene(lambda spool: write_story(spool, PLAIN, ended=30), (160, 45), theme="thinktui-light"),
+    "revision": Scene(partial(busy, until="revises_thought"), (124, 32), _TO_CHECKOUT, "Changes from"),
+    "branches": Scene(partial(busy, until="Found the leak"), (124, 24), (*_TO_CHECKOUT, "="), "Found the leak"),
+    "search": Scene(busy, (124, 28), ("/", *"pool"), "hit 1 of "),
+    "talk-back": Scene(holding, (124, 30), ("]", "r", *_WORDS), "held 40s"),
+    "light": Scene(partial(write_story, story=PLAIN, ended=30), (110, 36), ("g", "z"), theme="thinktui-light"),
     "small": Scene(busy, (80, 24)),
-    "chinese": Scene(lambda spool: write_story(spool, CHINESE, ended=3), (80, 24)),
+    "narrow": Scene(busy, (60, 20)),
+    "chinese": Scene(partial(write_story, story=CHINESE, ended=3), (80, 24)),
     "empty": Scene(lambda spool: None, (80, 24), shows="No thoughts yet"),
-    "help": Scene(busy, (124, 40), ("?",), "Page down"),
+    "help": Scene(busy, (124, 48), ("?",), "Page down"),
     "trash": Scene(trashed, (80, 24), ("t",), "(agent)"),
 }

@@ -8,7 +8,7 @@ import pytest
     ("modules", "unwanted"),
     [
         ("thinktui_server.stdio, thinktui_server.http", {"textual"}),
-        ("thinktui.ui.app, thinktui.ui.trash, thinktui.demo.stage, thinktui.cli.setup", {"mcp", "thinktui_server"}),
+        ("thinktui.ui.app, thinktui.demo.stage, thinktui.cli.setup", {"mcp", "thinktui_server"}),
         (
             "thinktui.core.recording.store, thinktui.view.state, thinktui.core.storage.search",
             {"mcp", "textual", "rich"},

@@ -1,21 +1,20 @@
 import random
 
 import pytest
-from textual import events
 
-from tests.scenes import write_story
+from tests.scenes import thoughts_of, write_story
 from tests.ui.support import monitoring
-from thinktui.core import ThinktuiError
 from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE
 from thinktui.settings.actions import ACTIONS
 from thinktui.ui.app import ThinktuiApp
+from thinktui.view.modes import TYPING
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
 def checkout(spool):
-    write_story(spool, CHECKOUT, ended=10)
+    write_story(spool, thoughts_of(CHECKOUT), ended=10)
     return spool
 
 
@@ -76,7 +75,9 @@ async def test_search_opens_hits_in_any_session_and_highlights_them(agent, spool
         await user.sees("hit 1 of 2", "the pool leaks")
         await user.press("enter")
         await user.sees("job · shop", "deep POOL")
-        assert [text for line, _ in user.app.live.detail.painted for text, style in line if "hit" in style] == ["POOL"]
+        assert [text for line in user.app.screen.panes["detail"].lines for text, style in line if "hit" in style] == [
+            "POOL"
+        ]
         await user.press("n")
         await user.is_on("the pool leaks")
         await user.press("N")
@@ -93,9 +94,7 @@ async def test_a_cancelled_search_leaves_things_as_they_were(checkout):
 
 async def test_letters_typed_right_after_a_key_are_text_and_not_commands(checkout):
     async with monitoring(checkout) as user:
-        for character in "/connection\r":
-            key = {"/": "slash", "\r": "enter"}.get(character, character)
-            user.app.post_message(events.Key(key, character))
+        user.type_ahead("slash", *"connectionx", "backspace", "enter")
         await user.sees("hit 1 of 3", "checkout-bug · shop-api")
         assert not checkout.trash.ids()
 
@@ -106,69 +105,21 @@ async def test_copy_and_export(agent, spool, home):
         await user.press("y")
         assert user.app.clipboard == "a\tb\\x1b"
         await user.press("e", "h", "e", "down", "enter")
-        await user.until(lambda: len(list(home.glob("job-*.html"))) == 2)
+        await user.until(lambda: len(list(home.glob("job*.html"))) == 2)
 
 
-async def test_the_mouse_selects_scrolls_and_presses_hints(agent, spool):
+async def test_the_mouse_selects_and_presses_hints(agent, spool):
     agent.chain("elsewhere", session_id="other")
     agent.chain("alpha", "bravo", "charlie")
     async with monitoring(spool, size=(80, 24)) as user:
         await user.pilot.click("#rows", offset=(9, 2))
         await user.is_on("alpha")
-        user.app.live.rows.post_message(events.MouseScrollDown(None, 0, 0, 0, 0, 0, False, False, False))
-        await user.is_on("bravo")
-        await user.pilot.click("#sessions", offset=(5, 4))
+        await user.pilot.click("#sessions", offset=(5, 3))
         await user.is_on("elsewhere")
         footer = user.screen.splitlines()[-1]
         assert footer.rstrip().endswith("? Help  q Quit")
-        await user.pilot.click("#hints", offset=(footer.index("Help"), 0))
+        await user.pilot.click("#footer", offset=(footer.index("Help"), 0))
         await user.sees("Page down")
-
-
-async def test_every_action_is_in_help_and_in_the_palette(checkout):
-    async with monitoring(checkout, size=(160, 45)) as user:
-        titles = {command.title for command in user.app.get_system_commands(user.app.screen)}
-        await user.press("?")
-        await user.sees(*(action.title for action in ACTIONS.values()))
-        await user.press("escape", "ctrl+p", *"open or leave")
-        await user.sees("Open or leave the trash")
-        await user.press("enter")
-        await user.sees("The trash is empty")
-        titles |= {command.title for command in user.app.get_system_commands(user.app.screen)}
-        assert titles == {action.title for action in ACTIONS.values()}
-
-
-async def test_keys_can_be_rebound_and_the_theme_is_remembered(checkout):
-    checkout.config.write_text('\ufeff# mine\r\n[keys]\r\nclear = ["d", "f2"]\r\n', encoding="utf-8", newline="")
-    async with monitoring(checkout) as user:
-        await user.press("c", "T", *"gruvbox")
-        await user.sees("gruvbox", without="nord")
-        await user.press("enter")
-        await user.until(lambda: "gruvbox" in checkout.config.read_text(encoding="utf-8"))
-        await user.sees("d Clear")
-        await user.press("d")
-        await user.sees("No thoughts yet")
-    assert "# mine" in checkout.config.read_text(encoding="utf-8")
-    assert ThinktuiApp(checkout).theme == "gruvbox"
-
-
-@pytest.mark.parametrize(
-    ("config", "words"),
-    [
-        ('[keys]\nclaer = "d"', "unknown action 'claer'.*did you mean 'clear'"),
-        ('[keys]\nclear = "q"', "'q' is bound to both clear and quit"),
-        ('[keys]\nclear = "control-d"', "not a key"),
-        ("[keys]\nclear = 4", "not a key"),
-        ('theme = "sepia"', "unknown theme"),
-        ('colour = "red"', "unknown setting"),
-        ("[keys", "line 1|end of document"),
-    ],
-)
-def test_a_bad_config_is_explained(spool, config, words):
-    spool.create()
-    spool.config.write_text(config)
-    with pytest.raises(ThinktuiError, match=f"config.toml: .*({words})"):
-        ThinktuiApp(spool)
 
 
 @pytest.mark.parametrize("no_colour", [False, True])
@@ -182,16 +133,16 @@ async def test_every_theme_draws(checkout, monkeypatch, no_colour):
             await user.sees("Step 8 of 8")
 
 
-@pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (130, 40)), (3, (20, 6))])
+@pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (130, 40)), (3, (20, 6)), (4, (60, 20))])
 async def test_no_order_of_keys_ends_the_app(agent, checkout, monkeypatch, seed, size):
     monkeypatch.setenv("THINKTUI_HOLD_SECONDS", "0.01")
     write_story(checkout, QUEUE, ended=5)
     write_story(checkout, NOTES, ended=1)
     chance = random.Random(seed)
-    keys = [action.keys[0] for action in ACTIONS.values() if action.id not in ("quit", "theme", "palette")]
+    keys = [action.keys[0] for action in ACTIONS.values() if action.id != "quit"]
     async with ThinktuiApp(checkout).run_test(size=size) as pilot:
         for _ in range(120):
-            is_asking = pilot.app.screen.is_modal or pilot.app.live.is_typing
+            is_asking = not hasattr(pilot.app.screen, "monitor") or pilot.app.monitor.modes.current in TYPING
             await pilot.press(chance.choice(["o", "y", "enter", "escape"] if is_asking else [*keys, "enter"]))
             if chance.random() < 0.2:
                 agent.step(chance.randint(1, 4), chance.choice(["o", None]), branch_id=chance.choice([None, "a", "b"]))

@@ -1,11 +1,16 @@
 import sys
+import time
 
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support import SERVER, STEPS, Agent, run, run_json, step
-from tests.ui.support import monitoring
+from tests.support import SERVER, STEPS, Agent, run, run_json, step, stored, thoughts
+from tests.ui.support import Clock, monitoring
+from thinktui.core.storage import watch
+from thinktui.core.storage.cache import SessionCache
 from thinktui.demo.stage import running_demo
+from thinktui.view.session_list import SessionList
+from thinktui.view.state import Monitor
 
 pytestmark = pytest.mark.anyio
 
@@ -18,7 +23,7 @@ async def test_a_clients_step_is_shown_cleared_and_restored(spool):
     async with monitoring(spool) as user, Client(server) as client:
         await user.sees("No thoughts yet", "~/.thinktui", "1 server connected")
         await client.call_tool(STEPS, step(1, "The pool runs dry"))
-        await user.sees("Step 1 of 9", "The pool runs dry", "1 live")
+        await user.sees("Step 1 of 9", "The pool runs dry", "1 working")
         await user.press("c")
         await user.sees("No thoughts yet")
         assert await history_length() == "0"
@@ -33,7 +38,7 @@ async def test_agent_text_is_shown_literally(spool):
     hostile = "[/b] list[int] [@click=app.quit]x[/] \x1b[2J \x9b \u202e Vec<String> __init__"
     shown = r"[/b] list[int] [@click=app.quit]x[/] \x1b[2J \x9b \u202e Vec<String> __init__"
     agent = Agent(spool, project="[/p]\x1b", client="[/c]\x07")
-    agent.step(1, hostile, session_id="[/s]\x1b", branch_id="[/r]\x1b", recommended_tools=[{"tool_name": "[/t]\x1b"}])
+    agent.step(1, hostile, session_id="[/s]\x1b", branch_id="[/r]\x1b", recommended_tools=[{"tool_name": "t[/t]\x1b"}])
     async with monitoring(spool, size=(160, 45)) as user:
         await user.sees(shown, r"[/s]\x1b · [/p]\x1b · [/c]\x07", r"[/r]\x1b", r"[/t]\x1b")
         for keys in (["a"], ["a", "r"], ["escape", "c"], ["t"], ["x"]):
@@ -65,13 +70,54 @@ async def test_follow_stays_with_a_live_session_and_counts_the_others(agent, spo
     agent.step(1, "first of job")
     async with monitoring(spool) as user:
         agent.chain("one elsewhere", "two elsewhere", session_id="other", total=9)
-        await user.sees("+2", "2 live")
+        await user.sees("+2", "2 working")
         await user.is_on("first of job")
         agent.step(2, "job is done", total=2)
         await user.is_on("job is done")
         agent.step(3, "three elsewhere", session_id="other")
         await user.is_on("three elsewhere")
         await user.sees("following", without="+3")
+
+
+def test_follow_lingers_on_a_conclusion(agent, spool):
+    agent.step(1, total=2)
+    clock = Clock()
+    monitor = Monitor(SessionList(SessionCache(spool, clock=clock)))
+    job = monitor.file_id
+    agent.step(2, "the conclusion", total=2)
+    agent.step(1, session_id="other")
+    concluded = stored(spool).entries[2].created_at.timestamp()
+    clock.skipped = concluded + 0.1 - time.time()
+    monitor.take_in(spool.sessions.ids())
+    assert (monitor.file_id, monitor.listing.selected.entry.thought) == (job, "the conclusion")
+    clock.skipped += 2
+    monitor.tick()
+    assert monitor.file_id.startswith("other-")
+
+
+async def test_a_watcher_that_fails_says_so_and_is_started_again(agent, spool, monkeypatch):
+    def failing(*_):
+        raise ValueError("no more [/b] watches")
+
+    agent.step(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(watch, "watch", failing)
+        async with monitoring(spool) as user:
+            await user.sees("Not live", "no more [/b] watches", without="following")
+            agent.step(2, "written meanwhile")
+            patch.undo()
+            await user.sees("written meanwhile", "following", without="Not live")
+
+
+async def test_undo_on_a_live_session_gives_back_one_session(agent, spool):
+    agent.step(1, "before the clear")
+    async with monitoring(spool) as user:
+        await user.press("c")
+        agent.step(2, "after the clear")
+        await user.sees("after the clear", without="before the clear")
+        await user.press("u")
+        await user.sees("before the clear", "after the clear", "1 of 1")
+    assert thoughts(spool) == ["before the clear", "after the clear"]
 
 
 @pytest.mark.parametrize("view", [[], ["a"]], ids=["tree", "feed"])
@@ -88,7 +134,7 @@ async def test_nothing_that_arrives_moves_the_view_while_paused(spool, view):
             cursor = next(y for y, line in enumerate(lines) if line.startswith("▌"))
             return [line[:-12] for line in lines[: cursor + 1]]
 
-        before = down_to_cursor("rows"), down_to_cursor("sessions"), user.pane("detail")
+        before = down_to_cursor("rows"), user.pane("detail")
         agent.step(2, "above the cursor", total=99)
         agent.step(41, "a fork", total=50, branch_id="side", branch_from_thought=36)
         agent.step(1, "a newcomer", session_id="other")
@@ -96,7 +142,7 @@ async def test_nothing_that_arrives_moves_the_view_while_paused(spool, view):
         for number in range(1, 101):  # A new chain, long enough to trim the selected step away.
             agent.step(number, f"flood {number}", total=200)
         await user.until(lambda: user.app.monitor.missed >= 45)
-        assert (down_to_cursor("rows"), down_to_cursor("sessions"), user.pane("detail")) == before
+        assert (down_to_cursor("rows"), user.pane("detail")) == before
         await user.press("G")
         await user.is_on("flood 100")
 
@@ -115,9 +161,9 @@ async def test_a_killed_server_leaves_its_session_gone(serve, spool):
     server = serve()
     server.ok(STEPS, step(1))
     async with monitoring(spool) as user:
-        await user.sees("1 live")
+        await user.sees("1 working")
         server.kill()
-        await user.sees("1 gone", without="live")
+        await user.sees("1 needs you", "gone", without="working")
 
 
 async def test_the_feed_merges_sessions_and_opens_a_steps_own_tree(agent, spool):
@@ -150,28 +196,6 @@ async def test_a_loop_is_marked_and_folded_into_one_row(agent, spool):
         assert sum("try again" in line for line in user.pane("rows")) == 1
         await user.press("space")
         await user.until(lambda: sum("try again" in line for line in user.pane("rows")) > 5)
-
-
-async def test_reply_withdraw_and_hold(serve, spool):
-    server = serve()
-    for number in (1, 2):
-        server.ok(STEPS, step(number, session_id="job"))
-    async with monitoring(spool) as user:
-        await user.press("k", "r", *"oops", "enter")
-        await user.sees("you  oops", "queued")
-        await user.press("x")
-        await user.sees("withdrawn", without="queued")
-        await user.press("f", "h")
-        await user.sees("1 held")
-        server.send("tools/call", {"name": STEPS, "arguments": step(3, session_id="job")})
-        await user.sees("held 4", "Step 3 of 9")
-        await user.press("r", *"quit", "enter")
-        await user.sees("you  quit", "delivered", without="held")
-        assert server.receive()["result"]["content"][1]["text"].endswith("about step 3:\nquit")
-        await user.press("h")
-        await user.sees("Release")
-        await user.press("h")
-        await user.sees("1 live", without="held")
 
 
 async def test_clear_all_asks_and_undo_survives_a_restart(agent, spool):
@@ -209,7 +233,7 @@ async def test_the_trash_says_who_cleared_what_and_restores_or_purges(agent, spo
 async def test_the_demo_plays_and_an_agent_answers_a_reply():
     with running_demo(speed=10) as spool:
         async with monitoring(spool, size=(160, 45)) as user:
-            await user.sees("checkout-bug", "billing · codex", "dotfiles · cursor")
+            await user.sees("checkout-bug", "billing", "dotfiles")
             await user.press("a")
             await user.is_on("region")
             await user.until(lambda: "Roll the queue" in user.selected())

@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from thinktui.cli.common import spool_option
+from thinktui.cli.common import say, spool_option
 from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.text import one_line
 from thinktui.core.storage.spool import Spool
 
 
@@ -24,6 +25,8 @@ def run_monitor(spool: Spool, banner: str = "") -> None:
     gc.freeze()
     gc.enable()
     app.run()
+    for words in app.parting_words:
+        say(one_line(words))
     raise click.exceptions.Exit(app.return_code or 0)
 
 

@@ -1,25 +1,29 @@
-"""The rows of the session list, and the words around the panes."""
+"""The rows of the session list, and the words that say what state a session is in."""
 
 import math
-import os
-from pathlib import Path
+from datetime import date
 
-from thinktui.core.model.identity import project_name
 from thinktui.core.model.summary import Status, Summary
 from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.presence import running_servers
+from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.trash import Trashed
-from thinktui.render.spans import Line, Span, bar, clip, joined, spread, width_of, wrap
+from thinktui.render.spans import Line, Span, clip, joined, spread, width_of
+from thinktui.view.needs import Need, reason
+from thinktui.view.session_list import Group
 from thinktui.view.state import Monitor
+from thinktui.view.unread import MOST_COUNTED
 
 STATUS_LOOKS: dict[Status, Span] = {
     "live": ("●", "success"),
     "idle": ("◌", "muted"),
     "done": ("✓", "muted"),
+    "waiting": ("?", "warning bold"),
     "held": ("■", "warning bold"),
-    "gone": ("✗", "error"),
+    "gone": ("⊘", "error"),
 }
+LOOP_LOOK: Span = ("↺", "warning bold")
+_LEAST_TITLE = 20
 
 
 def where(summary: Summary) -> str:
@@ -37,77 +41,79 @@ def cleared_by(item: Trashed) -> str:
     return item.by.removeprefix("agent-") + " (agent)" if item.by.startswith("agent-") else f"you ({item.by})"
 
 
+def seconds_left(hold: Hold, now: float) -> str:
+    return f"{max(0, math.ceil(hold.until - now))}s" if hold.until else ""
+
+
 def status_words(cache: SessionCache, file_id: str) -> Span:
-    status, hold = cache.status(file_id), cache.holds.get(file_id)
-    countdown = f" {max(0, math.ceil(hold.until - cache.clock()))}s" if hold and hold.until else ""
-    return status + countdown, STATUS_LOOKS[status][1]
+    """Clients say nothing when the user answers them, so `waiting` comes with how long ago it began."""
+    status, hold, age = cache.status(file_id), cache.holds.get(file_id), _age(cache, cache.summary(file_id))
+    words: dict[Status, str] = {
+        "waiting": f"waiting for you, {age}",
+        "held": f"held {seconds_left(hold, cache.clock())}".strip() if hold else "held",
+        "idle": f"idle {age}",
+    }
+    return words.get(status, status), STATUS_LOOKS[status][1]
+
+
+def need_words(cache: SessionCache, file_id: str, need: Need) -> Line:
+    words = one_line(reason(need, cache.summary(file_id), cache.holds.get(file_id)))
+    return [(words, "error" if need == "gone" else "warning")]
+
+
+def draw_heading(group: Group, today: date) -> Line:
+    if isinstance(group, str):
+        return [("Needs you", "warning bold")] if group == "needy" else [("Working", "success bold")]
+    days = (today - group).days
+    if days in (0, 1):
+        return [("Yesterday" if days else "Today", "muted bold")]
+    return [(f"{group:%A}" if 0 < days < 7 else f"{group.day} {group:%B %Y}", "muted bold")]
 
 
 def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
-    cache = monitor.cache
-    summary, label = cache.summary(file_id), monitor.labels.get(file_id)
-    glyph, style = STATUS_LOOKS[cache.status(file_id)]
-    unread = monitor.unread[file_id]
-    colour = f"hue{label.colour} " if label and monitor.listing is monitor.feed else ""
-    title = spread(
-        [(f"{glyph} ", style), (summary.title, f"{colour}bold")],
-        joined([(f"+{unread}" * bool(unread), "accent bold")]),
-        width,
-    )
-    source = clip([(one_line(" · ".join(filter(None, (summary.project_name, summary.client)))), "muted")], width - 2)
-    age: Line = [(duration(cache.clock() - summary.updated_at.timestamp()), "muted")]
-    facts: Line = [status_words(cache, file_id), (" ", "")]
-    words = concerns(summary) + ["damaged"] * bool(cache.trouble(file_id))
-    marks = joined((word, "warning") for word in words)
-    if width_of([*facts, *marks, *age]) > width - 3:
-        marks = marks[:1]
-    if summary.progress:
-        number, total = summary.progress
-        count: Line = [(f"{number}/{total} ", "muted")]
-        room = width - 3 - width_of([*age, *facts, *marks, *count])
-        facts += [*bar(number / total, 5, style), (" ", ""), *count] if room >= 6 else count if room >= 0 else []
-    elif not marks:
-        facts.append((plural(summary.others, "note"), "muted"))
-    return [title, [("  ", ""), *source], [("  ", ""), *spread([*facts, *marks], age, width - 2)]]
-
-
-def draw_trashed(monitor: Monitor, item: Trashed, width: int) -> list[Line]:
-    summary = monitor.cache.summary(item.id)
-    age = duration(monitor.cache.clock() - item.cleared_at.timestamp())
-    return [
-        clip([(summary.title, "bold")], width),
-        clip([(f"{one_line(summary.project_name)} · {plural(summary.steps, 'step')}", "muted")], width),
-        spread(
-            [(f"by {cleared_by(item)}", "warning" if item.by.startswith("agent-") else "muted")],
-            [(age, "muted")],
-            width,
-        ),
+    """Two lines for a session that needs the user or is at work, and one for any other."""
+    cache, needs = monitor.cache, monitor.sessions.needs
+    summary, need = cache.summary(file_id), needs.needy.get(file_id)
+    glyph, style = LOOP_LOOK if need == "looping" else STATUS_LOOKS[cache.status(file_id)]
+    is_active = need is not None or file_id in needs.working
+    unread = monitor.unread.count(file_id)
+    label = monitor.labels.get(file_id) if monitor.listing is monitor.feed else None
+    title_style = f"{f'hue{label.colour}' if label else ''} {'bold' if is_active or unread else ''}"
+    marks: list[Span] = [
+        ("damaged" * bool(cache.trouble(file_id)), "warning"),
+        ("✎" * (file_id in monitor.drafts), "user"),
+        (f"+{min(unread, MOST_COUNTED)}" * bool(unread), "accent bold"),
     ]
+    hold = cache.holds.get(file_id)
+    countdown = seconds_left(hold, cache.clock()) if hold else ""
+    when: Span = (countdown, "warning bold") if countdown else (_age(cache, summary), "muted")
+    first = _first_line([(f"{glyph} ", style), (summary.title, title_style)], marks, summary, when, width)
+    if not is_active:
+        return [first]
+    if need:
+        return [first, clip([("  ", ""), *need_words(cache, file_id, need)], width)]
+    progress = "/".join(map(str, summary.progress)) if summary.progress and summary.mid_chain else ""
+    facts = joined([("past estimate" * summary.overrun, "warning"), (progress, "muted")], " ")
+    return [first, spread([("  ", ""), (summary.latest, "muted")], facts, width)]
 
 
-def draw_welcome(cache: SessionCache, width: int) -> list[Line]:
-    servers = [
-        [("  ● ", "success"), (one_line(f"{server.client} · {project_name(server.project)}"), "")]
-        for server in running_servers(cache.spool)
-    ]
-    paragraphs: list[Line] = [
-        [("No thoughts yet", "bold")],
-        [("Watching ", "muted"), (one_line(_from_home(cache.spool.root)), "")],
-        [],
-        [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],
-        *servers[:5],
-        *([[("Ask the agent to think a problem through in steps.", "muted")]] if servers else []),
-        [],
-        [("Connect an agent", "heading")],
-        [("  thinktui install", "code"), ("   set up an MCP client", "muted")],
-        [("  thinktui doctor ", "code"), ("   check the set-up", "muted")],
-        [("  thinktui demo   ", "code"), ("   watch scripted agents", "muted")],
-        [],
-        [("Or add ", "muted"), ("thinktui-server", "code"), (" to any MCP client as a stdio server.", "muted")],
-    ]
-    return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
+def draw_trashed(cache: SessionCache, item: Trashed, width: int) -> list[Line]:
+    summary = cache.summary(item.id)
+    age = duration(cache.clock() - item.cleared_at.timestamp())
+    by: Span = (f"  by {cleared_by(item)}", "warning" if item.by.startswith("agent-") else "muted")
+    size = f" · {plural(summary.steps, 'step')}" if summary.steps else ""
+    second = [by, (size, "muted")] if width_of([by, (size, "")]) <= width else clip([by], width)
+    return [_first_line([(summary.title, "bold")], [], summary, (age, "muted"), width), second]
 
 
-def _from_home(path: Path) -> str:
-    home = Path(os.path.expanduser("~"))
-    return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)
+def _first_line(title: Line, marks: list[Span], summary: Summary, when: Span, width: int) -> Line:
+    """The project is left out where it would leave too little of the title."""
+    project = clip([(one_line(summary.project_name), "muted")], max(10, width // 4))
+    left, age = joined(marks, " "), (f" {when[0]:>3}", when[1])
+    with_project = [*left, (" ", ""), *project, age]
+    has_room = width - width_of(with_project) > min(width_of(title), _LEAST_TITLE)
+    return spread(title, with_project if has_room else [*left, age], width)
+
+
+def _age(cache: SessionCache, summary: Summary) -> str:
+    return duration(cache.clock() - summary.updated_at.timestamp())

@@ -9,8 +9,10 @@ _TRASH: tuple[Place, ...] = ("trash",)
 
 
 class Action(NamedTuple):
+    """Something that the user can ask for, with its usual keys and the screens on which they work."""
+
     id: str
-    """Its name in config.toml. The screen's `action_ID` method carries it out."""
+    """Its name in config.toml. `ui.handlers` has the function that carries it out."""
     keys: tuple[str, ...]
     title: str
     places: tuple[Place, ...] = _BOTH
@@ -28,16 +30,26 @@ GROUPS = {
         Action("bottom", ("G", "end"), "To the end"),
         Action("previous_session", ("[",), "Previous session"),
         Action("next_session", ("]",), "Next session"),
-        Action("next_pane", ("tab", "right"), "Next pane"),
-        Action("previous_pane", ("shift+tab", "left"), "Previous pane"),
+        Action("next_pane", ("tab", "right"), "Next pane, or step when zoomed", hint="Next"),
+        Action("previous_pane", ("shift+tab", "left"), "Previous pane, or step", hint="Previous"),
         Action("zoom", ("enter",), "Open or zoom in", hint="Open"),
         Action("back", ("escape",), "Back", hint="Back"),
     ),
     "Watch": (
+        Action("next_need", ("!",), "Go to the next agent that needs you", _MONITOR, "Needs you"),
+        Action("filter", ("F",), "Filter the sessions", _MONITOR, "Filter"),
         Action("follow", ("f",), "Follow, or pause", _MONITOR, "Follow"),
         Action("feed", ("a",), "All sessions as one feed", _MONITOR, "All"),
+    ),
+    "Read": (
+        Action("page", ("z",), "Read the chain as a page", hint="Read"),
+        Action("compare", ("=",), "Set the branches side by side", hint="Compare"),
+        Action("activity", ("i",), "Hide or show activity", hint="Activity"),
         Action("fold", ("space",), "Fold or unfold", hint="Fold"),
         Action("wrap", ("w",), "Preview, whole text or one line", hint="Wrap"),
+        Action("list", ("b",), "Hide or show the session list", hint="Sessions"),
+        Action("grow", ("+",), "Make the pane larger"),
+        Action("shrink", ("-",), "Make the pane smaller"),
     ),
     "Review": (
         Action("origin", ("o",), "Go to the revised step or the fork"),
@@ -75,3 +87,5 @@ GROUPS = {
     ),
 }
 ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
+CURSOR_ACTIONS = frozenset(action.id for action in GROUPS["Move"])
+"""These make sense only as keys, so the command palette leaves them out."""

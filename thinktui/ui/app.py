@@ -1,29 +1,38 @@
-"""The app: its theme, its keys, and the thread that watches the spool."""
+"""The app: its theme, the one path that keys take, and the worker that watches the spool."""
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from textual import events
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.message import Message
-from textual.screen import Screen
+from textual.worker import Worker, WorkerState, get_current_worker
 
 from thinktui.core.model.errors import ThinktuiError
-from thinktui.core.storage import trash
+from thinktui.core.model.text import one_line, plural
+from thinktui.core.storage import holds, trash
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.spool import FileStat, Spool
-from thinktui.settings.actions import ACTIONS
+from thinktui.render.bars import need_count
 from thinktui.settings.config import Config
-from thinktui.ui.browser import Browser
-from thinktui.ui.live import LiveScreen
+from thinktui.ui.crash import DiscreetConsole
 from thinktui.ui.palette import DARK, LIGHT, Palette
+from thinktui.ui.screens.base import KeyedScreen
+from thinktui.ui.screens.monitor import MonitorScreen
+from thinktui.ui.terminal import Terminal, read_alt_enter_as_new_line
+from thinktui.view.session_list import SessionList
 from thinktui.view.state import Monitor
+
+_WATCH_AGAIN_SECONDS = 2
+_SAVE_MARKS_SECONDS = 5
 
 
 class SpoolChanged(Message):
+    """From the watcher, which waits until it is handled."""
+
     def __init__(self, file_ids: set[str]) -> None:
         super().__init__()
         self.file_ids = file_ids
@@ -31,87 +40,127 @@ class SpoolChanged(Message):
 
 
 class ThinktuiApp(App[None]):
+    """The monitor."""
+
     TITLE = "thinktui"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False  # Its key is in the table of actions, like any other.
+    ENABLE_COMMAND_PALETTE = False  # Ours is in screens/picker.py.
 
     def __init__(self, spool: Spool, *, clock: Callable[[], float] = time.time, banner: str = "") -> None:
         self.config = Config(spool)
-        self.monitor = Monitor(SessionCache(spool, clock=clock))
+        self.monitor = Monitor(SessionList(SessionCache(spool, clock=clock)))
         self.banner = banner
-        super().__init__()
+        self.terminal = Terminal()
+        self.parting_words: list[str] = []
+        """To be printed once the screen has been given back."""
+        super().__init__(driver_class=self.terminal.driver_class(self.get_driver_class()))
+        self.console = DiscreetConsole(self.console)
+        read_alt_enter_as_new_line()
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = self.config.theme or DARK.name
         self.palette = Palette(self.current_theme, self.get_css_variables())
-        self._stop = threading.Event()
-        self._watcher = threading.Thread(target=self._watch, args=(dict(self.monitor.cache.stats),), daemon=True)
 
-    def get_default_screen(self) -> LiveScreen:
-        self.live = LiveScreen(self.monitor)
-        return self.live
+    @property
+    def keyed_screen(self) -> KeyedScreen | None:
+        """The screen on top. None while the app is closing."""
+        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, KeyedScreen)), None)
+
+    def get_default_screen(self) -> MonitorScreen:
+        return MonitorScreen(self.monitor)
 
     def on_mount(self) -> None:
         self.theme_changed_signal.subscribe(self, lambda _: self._change_theme())
 
     def on_ready(self) -> None:
-        # Started after the first paint, which its imports would only delay.
-        self._watcher.start()
+        # After the first paint, which the watcher's imports would only delay.
+        self._start_watching()
+        self.set_interval(1, self._tick)
+        self.set_interval(_SAVE_MARKS_SECONDS, self.monitor.unread.save)
+        self.monitor.unread.save()
+        self.show_changes()
 
     def on_unmount(self) -> None:
-        self._stop.set()
-        if self._watcher.is_alive():
-            self._watcher.join(1)
+        monitor = self.monitor
+        monitor.unread.save()
+        try:
+            monitor.drafts.save()
+        except ThinktuiError as error:
+            self.parting_words.append(str(error))
+        try:
+            if released := sum(holds.release(monitor.cache.spool, file_id) for file_id in monitor.own_holds):
+                self.parting_words.append(f"Released {plural(released, 'hold')}.")
+        except ThinktuiError as error:
+            self.parting_words.append(f"A hold is still in place: {error}")
 
     async def on_event(self, event: events.Event) -> None:
-        # Keys are acted on here, in order. Were they to bubble, the letters typed right after `/` could outrun the
-        # search box and be taken for commands.
-        if isinstance(event, events.Key) and not event.is_forwarded and isinstance(screen := self.screen, Browser):
-            action_id = screen.action_for(event)
-            if action_id:
-                await screen.carry_out(action_id)
-                return
-        await super().on_event(event)
+        # Keys are acted on here, one after another. Were they to bubble, the letters typed right after `r` could
+        # outrun the reply box and be taken for commands.
+        always_quits = isinstance(event, events.Key) and event.key == "ctrl+q"
+        if isinstance(event, events.Key | events.Paste) and self.keyed_screen and not always_quits:
+            self.app_focus = True
+            await self.keyed_screen.take(event)
+        else:
+            await super().on_event(event)
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        if isinstance(screen, Browser):
-            for action in ACTIONS.values():
-                if screen.place in action.places:
-                    keys = self.config.key_label(action.id, every=True).replace("[", "\\[")
-                    yield SystemCommand(action.title, keys, partial(screen.carry_out, action.id))
+    def tell(self, message: str, *, seconds: float = 3, is_error: bool = False) -> None:
+        self.clear_notifications()
+        self.notify(one_line(message), severity="error" if is_error else "information", markup=False, timeout=seconds)
 
     def on_spool_changed(self, message: SpoolChanged) -> None:
+        self.monitor.trouble = ""
         self.monitor.take_in(message.file_ids)
-        if isinstance(self.screen, Browser):
-            self.screen.spool_changed()
+        for screen in self.screen_stack:
+            if isinstance(screen, MonitorScreen):
+                screen.spool_changed()
+        self.show_changes()
         message.handled.set()
+
+    def on_worker_state_changed(self, message: Worker.StateChanged) -> None:
+        if message.worker.name == "watcher" and message.state is WorkerState.ERROR:
+            self.monitor.trouble = f"Watching the spool failed, and will be tried again: {message.worker.error!r}"
+            self.show_changes()
+            self.set_timer(_WATCH_AGAIN_SECONDS, self._start_watching)
+
+    def show_changes(self) -> None:
+        """On screen, in the window's title, and by any alerts."""
+        if self.keyed_screen:
+            self.keyed_screen.redraw()
+        needs = self.monitor.sessions.needs
+        self.terminal.set_title(" · ".join(filter(None, (need_count(len(needs.needy)), "thinktui"))))
+        if alerts := needs.take_alerts():
+            from thinktui.ui.alerts import call_out
+
+            call_out(self, alerts)
+
+    def _tick(self) -> None:
+        self.monitor.tick()
+        try:
+            self.monitor.drafts.save()
+        except ThinktuiError as error:
+            self.tell(str(error), seconds=8, is_error=True)
+        self.show_changes()
+
+    def _start_watching(self) -> None:
+        watch = partial(self._watch, dict(self.monitor.cache.stats))
+        self.run_worker(watch, "watcher", description="watcher", thread=True, exit_on_error=False)
 
     def _watch(self, known: dict[str, FileStat]) -> None:
         from thinktui.core.storage.watch import watch
 
-        spool = self.monitor.cache.spool
+        spool, stop = self.monitor.cache.spool, get_current_worker().cancelled_event
         trash.expire(spool)
-        for file_ids in watch(spool, known, self._stop):
+        self.monitor.drafts.expire()
+        for file_ids in watch(spool, known, stop):
             # Waiting lets changes pile up into one batch while the screen is busy, instead of into a long queue.
             message = SpoolChanged(file_ids)
             with suppress(RuntimeError):
                 self.post_message(message)
-            while not message.handled.wait(0.1) and not self._stop.is_set():
+            while not message.handled.wait(0.1) and not stop.is_set():
                 pass
 
     def _change_theme(self) -> None:
         self.palette = Palette(self.current_theme, self.get_css_variables())
         for screen in self.screen_stack:
-            if isinstance(screen, Browser):
+            if isinstance(screen, KeyedScreen):
                 screen.redraw()
-        if self.theme != (self.config.theme or DARK.name):
-            try:
-                self.config.remember_theme(self.theme)
-            except ThinktuiError as error:
-                self.notify(str(error), severity="error", markup=False)
-
-    def _fatal_error(self) -> None:
-        from rich.traceback import Traceback
-
-        # Textual's own report prints local variables, and with them thoughts.
-        self.panic(Traceback(show_locals=False))

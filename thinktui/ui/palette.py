@@ -8,7 +8,7 @@ from textual.color import Color
 from textual.strip import Strip
 from textual.theme import Theme
 
-from thinktui.render.spans import Line
+from thinktui.render.spans import Line, steady
 
 DARK = Theme(
     name="thinktui-dark",
@@ -43,6 +43,8 @@ _ANSI_HUES = ("blue", "green", "magenta", "yellow", "cyan", "bright_magenta", "b
 
 
 class Palette:
+    """Turns the style names that render/ uses into the colours of one theme."""
+
     def __init__(self, theme: Theme, variables: Mapping[str, str]) -> None:
         paper, ink = Color.parse(variables["background"]), Color.parse(variables["foreground"])
         is_own = theme in (DARK, LIGHT)
@@ -67,7 +69,6 @@ class Palette:
             "muted": shade(0.62 if theme.dark else 0.7),
             "faint": shade(0.28),
             "bold": Style(bold=True),
-            "reverse": Style(reverse=True),
             "italic": Style(italic=True),
             "underline": Style(underline=True),
             "strike": Style(strike=True),
@@ -75,8 +76,9 @@ class Palette:
             "string": self._hues[1],
             "number": self._hues[3],
             "function": self._hues[0],
-            "comment": shade(0.62),
+            "comment": shade(0.55 if theme.dark else 0.62) + Style(italic=True),
             "prompt": Style(bold=True),
+            "reverse": Style(reverse=True),
             "heading": colour("primary") + Style(bold=True),
             "code": colour("accent"),
             "note": self._hues[2],
@@ -90,9 +92,9 @@ class Palette:
         }
         self._combined: dict[str, Style] = {}
 
-    def strip(self, line: Line, width: int, backdrop: str = "") -> Strip:
-        segments = [Segment(text, self._style(f"{backdrop} {names}")) for text, names in line if text]
-        return Strip(segments).adjust_cell_length(width, self._style(backdrop))
+    def strip(self, line: Line, width: int) -> Strip:
+        segments = [Segment(steady(text), self._style(names)) for text, names in line if text]
+        return Strip(segments).adjust_cell_length(width, self._base)
 
     def _style(self, names: str) -> Style:
         if names not in self._combined:

@@ -8,6 +8,8 @@ MAX_HITS = 5000
 
 
 class Results(Listing):
+    """The rows that one query has found so far."""
+
     def __init__(self, query: Query | None = None, hint: str = "") -> None:
         super().__init__()
         self.rows: list[Row] = []
@@ -15,6 +17,8 @@ class Results(Listing):
         self.hint = hint
         """Why there is no query: nothing typed yet, or a filter that cannot be read."""
         self.searching = query is not None
+        self.opens_first = False
+        """Enter was pressed before there was a hit to open."""
 
     @property
     def full(self) -> bool:

@@ -1,42 +1,59 @@
-"""The monitor's state. While follow is paused, nothing that arrives moves a cursor or anything above one."""
+"""The monitor's state. While follow is paused, nothing that arrives moves the selection or the rows above it."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterable
 
 from thinktui.core.model.entries import Reply
 from thinktui.core.model.session import Session
-from thinktui.core.model.summary import Status
 from thinktui.core.storage.cache import SessionCache
+from thinktui.settings.actions import Place
+from thinktui.view.composer import Composer
+from thinktui.view.drafts import Drafts
 from thinktui.view.feed import Feed, Labels
+from thinktui.view.layout import Box, Layout, PaneName
 from thinktui.view.listing import Listing
+from thinktui.view.modes import READING, Modes
 from thinktui.view.results import Results
-from thinktui.view.rows import Row
+from thinktui.view.scrolling import Scrolls
+from thinktui.view.session_list import SessionList, TrashList
 from thinktui.view.tree_view import TreeView
+from thinktui.view.unread import Unread
 
 # Follow stays this long on a session that has just ended, so that its conclusion can be seen.
 LINGER_SECONDS = 2.0
-_ACTIVE_SECONDS = 600
-_COUNTED_UNSEEN = 40
+# How long the session list may read before the screen is painted again.
+CATCH_UP_SECONDS = 0.015
 
 
 class Monitor:
-    def __init__(self, cache: SessionCache, order: list[str] | None = None) -> None:
-        self.cache = cache
-        self.order = cache.newest_first() if order is None else order
-        self.following = order is None
-        self.unread: Counter[str] = Counter()
+    """Everything that one screen shows: the live sessions, or the trash."""
+
+    def __init__(self, sessions: SessionList) -> None:
+        self.sessions = sessions
+        self.cache: SessionCache = sessions.cache
+        self.place: Place = "trash" if isinstance(sessions, TrashList) else "monitor"
+        self.modes = Modes()
+        self.layout = Layout()
+        self.scrolls = Scrolls()
+        self.unread = Unread(self.cache)
+        self.drafts = Drafts(self.cache.spool)
+        self.labels = Labels(self.cache)
+        self.following = self.place == "monitor"
         self.missed = 0
         """How many entries have come to the list on screen since follow was paused."""
-        self.labels = Labels(cache)
+        self.own_holds: set[str] = set()
+        """The holds placed from here, which are released on quitting."""
+        self.trouble = ""
+        """Why changes to the spool are not being seen; empty while they are."""
         self.tree = TreeView("", Session())
         self.feed: Feed | None = None
         self.results: Results | None = None
+        self.composer: Composer | None = None
         self.listing: Listing = self.tree
         """The list on screen: the tree, the feed or the results."""
-        self._before_search = (False, True)
-        self._newest = self.order[0] if self.order else ""
-        self._open(self._newest)
+        self._last_heard = ""
+        self._missed_until = 0
+        self.catch_up()
 
     @property
     def file_id(self) -> str:
@@ -44,59 +61,56 @@ class Monitor:
         row = self.listing.selected
         return row.file_id if row else self.tree.file_id if self.listing is self.tree else ""
 
-    def counts(self) -> Counter[Status]:
-        """Of the sessions that are held, or were heard from in the last ten minutes."""
-        since = self.cache.clock() - _ACTIVE_SECONDS
-        recent = {id for id, summary in self.cache.summaries.items() if summary.updated_at.timestamp() > since}
-        return Counter(map(self.cache.status, (recent | self.cache.holds.keys()) & self.cache.stats.keys()))
+    def boxes(self, *, reserved: int) -> dict[PaneName, Box]:
+        only: PaneName | None = "detail" if self.modes.shown in READING else None if self.cache.stats else "rows"
+        return self.layout.boxes(only=only, of_one_session=self.listing is self.tree, reserved=reserved)
 
     def take_in(self, file_ids: Iterable[str]) -> None:
         """Read sessions that may have changed."""
-        stats, file_ids = self.cache.stats, list(file_ids)
-        active = {id for id in file_ids if self._is_active(id)}
-        changed, arrivals = self.cache.refresh(file_ids)
+        shown_at = self.sessions.index(self.tree.file_id) or 0
+        changes = self.cache.refresh(file_ids)
+        self.sessions.take_in(changes)
+        arrivals = [(file_id, entry) for file_id, entry in changes.arrivals if self.sessions.shows(file_id)]
         for file_id, entry in arrivals:
             if not isinstance(entry, Reply):
-                self._newest = file_id
-                self.unread[file_id] += 1
-                self.missed += self.listing is self.feed or file_id == self.tree.file_id
-        for file_id in self.unread.keys() & stats.keys() & set(changed):
-            self.cache.summary(file_id)
+                self._last_heard = file_id
+                # An action arrives again when it ends.
+                is_new_here = file_id == self.tree.file_id and entry.seq > self._missed_until
+                self._missed_until = entry.seq if is_new_here else self._missed_until
+                self.missed += is_new_here or self.listing is self.feed
         if self.feed:
             self.feed.add(arrivals, following=self.following)
-        self._reorder([id for id in changed if id in stats and id not in active])
-        if any(id not in stats for id in changed):
-            self._forget_missing()
-        if not self.tree.file_id and self.order:
-            self._open(self.order[0])
-        elif self.tree.file_id in changed:
-            self.tree.session = self.cache.session(self.tree.file_id)
-            if self.following:
-                self.tree.show_newest()
-            else:
-                self.tree.take_in_arrivals()
-        self._follow()
+            if any(id not in self.cache.stats for id in changes.changed):
+                self.feed.drop_missing()
+        if self.tree.file_id not in self.cache.stats:
+            self._replace_lost_session(shown_at)
+        elif self.tree.file_id in changes.changed and self.listing is self.tree:
+            self.show_tree(self.tree)
+        self._settle()
 
     def tick(self) -> None:
         self.cache.check_servers()
-        # Active sessions below the fold count too. There is a bound, because a copied spool looks all active.
-        for file_id in filter(self._is_active, self.order[:_COUNTED_UNSEEN]):
-            self.cache.summary(file_id)
-        self._follow()
+        self.sessions.tick()
+        self._settle()
+
+    def catch_up(self) -> None:
+        self.sessions.catch_up(CATCH_UP_SECONDS)
+        order = self.sessions.order
+        # Until something happens, follow shows the top of the list, which is still taking shape.
+        if order and (not self.tree.file_id or (self.following and not self._last_heard)):
+            self.open(order[0])
+        self._settle()
 
     def pause(self) -> None:
         self.following = False
 
     def resume(self) -> None:
         self.following = True
-        self.tree.replay = None
-        if self.listing is self.results:
-            self.listing = self.tree
-        self.order.sort(key=lambda id: not self._is_active(id))
-        self.tree.show_newest()
+        if self.listing is self.tree:
+            self.tree.show_newest()
         if self.feed:
             self.feed.add([], following=True)
-        self._follow()
+        self._settle()
 
     def move(self, by: int) -> None:
         if self.listing is self.tree and self.tree.is_behind:
@@ -109,7 +123,7 @@ class Monitor:
         if self.listing.cursor != before:
             self.pause()
         if self.listing.cursor == len(self.listing.rows) - 1:
-            self._mark_read()
+            self.mark_read()
 
     def move_to_end(self) -> None:
         """Where more is coming, the end is wherever the newest entry is."""
@@ -119,117 +133,97 @@ class Monitor:
             self.move(sys.maxsize)
 
     def select_session(self, index: int) -> None:
-        if self.order:
-            self.listing = self.tree
-            self._open(self.order[max(0, min(index, len(self.order) - 1))])
+        """Choosing a session is a fresh start: there is nothing to go back to."""
+        order = self.sessions.order
+        if order:
+            self.go_home()
+            self.open(order[max(0, min(index, len(order) - 1))])
+            self._last_heard = self._last_heard or order[0]
             # Follow would otherwise leave the chosen session at once.
-            self.following = self.following and (self._is_working() or self.tree.file_id == self._latest())
+            self.following = self.following and (self._is_working() or self.tree.file_id == self._last_heard)
 
     def move_session(self, by: int) -> None:
-        self.select_session(self.order.index(self.file_id) + by if self.file_id in self.cache.stats else 0)
+        index = self.sessions.index(self.file_id)
+        self.select_session(0 if index is None else index + by)
 
-    def open_in_tree(self, row: Row) -> bool:
-        """Go to a row of the feed or the results. False if its entry is no longer kept."""
-        if row.file_id not in self.cache.stats:
-            return False
-        self.pause()
-        self.listing = self.tree
-        self._open(row.file_id)
-        return self.tree.reveal(row.entry.seq)
+    def go_home(self) -> None:
+        self.modes.reset()
+        self.results = None
+        if self.tree.replay or self.listing is not self.tree:
+            self.tree.replay = None
+            self.show_tree(self.tree)
+            self.tree.rebuild()
 
-    def show_feed(self) -> Feed:
-        self.listing = self.feed = self.feed or Feed(self.cache)
-        self.tree.replay = None
+    def open(self, file_id: str) -> None:
+        """Make a session the tree's, whether or not the tree is on screen."""
+        if file_id != self.tree.file_id:
+            before, session = self.tree, self.cache.session(file_id) if file_id else Session()
+            self.tree = TreeView(
+                file_id, session, only_standing=before.only_standing, show_activity=before.show_activity
+            )
+            self.listing = self.tree if self.listing is before else self.listing
+        self.mark_read()
+
+    def show_tree(self, tree: TreeView) -> None:
+        """Put a tree on screen. It was not kept up to date while it was away."""
+        self.listing = self.tree = tree
+        tree.session = self.cache.session(tree.file_id) if tree.file_id else tree.session
+        if self.following:
+            tree.show_newest()
+        else:
+            tree.take_in_arrivals()
+
+    def show_feed(self) -> None:
+        self.listing = self.feed = self.feed or Feed(self.cache, self.sessions.admits, self.tree.show_activity)
         self.missed = 0
-        return self.feed
 
-    def show_results(self, results: Results) -> None:
-        if self.listing is not self.results:
-            self._before_search = (self.listing is self.feed, self.following)
-        self.pause()
-        self.listing = self.results = results
-
-    def end_search(self) -> None:
-        """Stay on a hit that was opened; otherwise go back to how things were."""
-        was_cancelled, self.results = self.listing is self.results, None
-        if was_cancelled:
-            was_in_feed, was_following = self._before_search
-            if was_in_feed:
-                self.show_feed()
-            else:
-                self.show_tree()
-            if was_following:
-                self.resume()
+    def renew_feed(self) -> None:
+        """For when other sessions belong in it."""
+        is_shown, self.feed = self.listing is self.feed, None
+        if is_shown:
+            self.show_feed()
 
     def show_restored(self, file_ids: list[str]) -> None:
         self.take_in(file_ids)
-        if self.feed and file_ids:
-            on_screen, self.feed = self.listing is self.feed, None
-            if on_screen:
-                self.show_feed()
-        if len(file_ids) == 1 and file_ids[0] in self.order and self.listing is self.tree:
-            self.select_session(self.order.index(file_ids[0]))
+        self.renew_feed()
+        index = self.sessions.index(file_ids[0]) if len(file_ids) == 1 else None
+        if index is not None and self.modes.current == "tree":
+            self.select_session(index)
 
-    def show_tree(self) -> None:
-        self.listing = self.tree
-        self.missed = self.unread[self.tree.file_id]
-        self._follow()
+    def mark_read(self) -> None:
+        self.missed, self._missed_until = 0, self.tree.session.next_seq - 1
+        is_in_sight = not (self.layout.is_narrow and self.layout.focus == "sessions")
+        if self.listing is self.tree and is_in_sight:
+            self.unread.mark_read(self.tree.file_id, self.tree.session)
 
-    def _open(self, file_id: str) -> None:
-        if file_id != self.tree.file_id:
-            on_screen = self.listing is self.tree
-            session = self.cache.session(file_id) if file_id else Session()
-            self.tree = TreeView(file_id, session, only_standing=self.tree.only_standing)
-            self.listing = self.tree if on_screen else self.listing
-        self._mark_read()
+    def _settle(self) -> None:
+        """Bring the mode and the selection into line with what has changed."""
+        self.own_holds &= self.cache.holds.keys()
+        if self.modes.current == "replay" and not self.tree.replay:
+            self.modes.pop()
+        if self.composer and self.composer.watch_hold() and self.listing is self.tree:
+            self.tree.reveal(self.composer.subject.seq)
+        if self.following:
+            self._follow()
+            self.mark_read()
 
     def _follow(self) -> None:
-        if not self.following:
+        shown, latest = self.tree.file_id, self._last_heard
+        if self.listing is not self.tree or latest not in self.cache.stats or not self.sessions.shows(latest):
             return
-        if self.listing is self.tree and self._latest() != self.tree.file_id:
-            quiet_for = self.cache.clock() - self.cache.summary(self.tree.file_id).updated_at.timestamp()
-            if not self._is_working() and not 0 <= quiet_for < LINGER_SECONDS:
-                self._open(self._newest)
-        self._mark_read()
-
-    def _latest(self) -> str:
-        """The session last heard from."""
-        return self._newest if self._newest in self.cache.stats else self.tree.file_id
-
-    def _mark_read(self) -> None:
-        self.missed = 0
-        if self.listing is self.tree:
-            self.unread.pop(self.tree.file_id, None)
+        if latest != shown and not self._is_working():
+            quiet_for = self.cache.clock() - self.cache.summary(shown).updated_at.timestamp()
+            if not 0 <= quiet_for < LINGER_SECONDS:
+                self.open(latest)
 
     def _is_working(self) -> bool:
-        return bool(self.tree.file_id) and self.cache.status(self.tree.file_id) in ("live", "held")
+        file_id = self.tree.file_id
+        if file_id not in self.cache.stats or not self.sessions.shows(file_id):
+            return False
+        return self.cache.status(file_id) in ("live", "held", "waiting")
 
-    def _is_active(self, file_id: str) -> bool:
-        stat = self.cache.stats.get(file_id)
-        return stat is not None and self.cache.clock() - stat.modified < _ACTIVE_SECONDS
-
-    def _reorder(self, woken: list[str]) -> None:
-        """New and newly active sessions go to the top. While paused, only new ones move, to below the cursor."""
-        if not woken:
-            return
-        woken.sort(key=self.cache.stats.__getitem__, reverse=True)
-        if self.following:
-            self.order = list(dict.fromkeys(woken + self.order))
-            return
-        listed = set(self.order)
-        cursor = self.order.index(self.file_id) if self.file_id in listed else -1
-        place = cursor + 1
-        while place < len(self.order) and self._is_active(self.order[place]):
-            place += 1
-        self.order[place:place] = [id for id in woken if id not in listed]
-
-    def _forget_missing(self) -> None:
-        stats, shown = self.cache.stats, self.tree.file_id
-        place = self.order.index(shown) if shown in self.order else 0
-        neighbours = [*self.order[place:], *reversed(self.order[:place])]
-        self.order = [id for id in self.order if id in stats]
-        self.unread = Counter({id: count for id, count in self.unread.items() if id in stats})
-        if self.feed:
-            self.feed.drop_missing()
-        if shown not in stats:
-            self._open(next((id for id in neighbours if id in stats), ""))
+    def _replace_lost_session(self, place: int) -> None:
+        order = self.sessions.order
+        if self.modes.current in READING and self.listing is self.tree:
+            self.go_home()
+        self.open(order[min(place, len(order) - 1)] if order else "")

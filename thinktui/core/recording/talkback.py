@@ -37,7 +37,7 @@ def send_reply(spool: Spool, file_id: str, text: str, answers: Entry | None = No
     if not 0 < len(text) <= MAX_REPLY_CHARACTERS:
         raise InvalidArguments(f"a reply takes 1 to {MAX_REPLY_CHARACTERS} characters; got {len(text)}")
     if answers is None:
-        answers = _usual_subject(read_session(spool.sessions.path(file_id)), holds.current(spool, file_id))
+        answers = usual_subject(read_session(spool.sessions.path(file_id)), holds.current(spool, file_id))
     if answers is None:
         raise ThinktuiError(f"session {file_id} has nothing to reply to")
     with Writer(spool).open(file_id) as session:
@@ -80,7 +80,7 @@ def _reachable_key(file_id: str, shape: SessionShape) -> SessionKey:
     return shape.key
 
 
-def _usual_subject(session: Session, hold: holds.Hold | None) -> Entry | None:
+def usual_subject(session: Session, hold: holds.Hold | None) -> Entry | None:
     held_call = hold.call if hold else None
     for entry in takewhile(lambda entry: not isinstance(entry, Prompt), session.agent_entries_newest_first()):
         if entry.thought == held_call if held_call else isinstance(entry, Step):

@@ -1,0 +1,80 @@
+"""What a pane says when it has no rows."""
+
+import os
+from pathlib import Path
+
+from thinktui.core.model.identity import project_name
+from thinktui.core.model.text import one_line, plural
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.presence import running_servers
+from thinktui.render.spans import Line, wrap
+from thinktui.view.results import Results
+from thinktui.view.state import Monitor
+
+_SEARCH_TERMS = (
+    ('pool "a phrase"', "every word, in any case"),
+    ("project:shop", "or client:codex"),
+    ("tool:grep", "planned or run"),
+    ("branch:cache", "steps on a branch"),
+    ("since:2h", "or s, m, d, w"),
+    ("is:failed", "or action, prompt, step, revision, reply"),
+)
+
+
+def draw_empty(monitor: Monitor, width: int) -> list[Line]:
+    if monitor.results and monitor.listing is monitor.results:
+        paragraphs = _no_hits(monitor.results)
+    elif not monitor.cache.stats:
+        paragraphs = [[("The trash is empty.", "muted")]] if monitor.place == "trash" else _welcome(monitor.cache)
+    else:
+        paragraphs = [[(_why_no_rows(monitor), "muted")]]
+    return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
+
+
+def _why_no_rows(monitor: Monitor) -> str:
+    if monitor.listing is monitor.feed and monitor.sessions.filter:
+        return "No session passes the filter."
+    if monitor.tree.session.entries and not monitor.tree.show_activity:
+        return "This agent has not thought aloud, and its activity is hidden."
+    return "Nothing here can be shown."
+
+
+def _no_hits(results: Results) -> list[Line]:
+    if results.searching:
+        return [[("Searching…", "muted")]]
+    if results.query:
+        first: Line = [(f"Nothing matches {one_line(results.query.text, 80)}", "bold")]
+    elif results.hint:
+        first = [(one_line(results.hint), "warning")]
+    else:
+        first = [("Type to search every session.", "bold")]
+    return [first, [], *([(f"{term:<17}", "code"), (words, "muted")] for term, words in _SEARCH_TERMS)]
+
+
+def _welcome(cache: SessionCache) -> list[Line]:
+    servers = [
+        [("  ● ", "success"), (one_line(f"{server.client} · {project_name(server.project)}"), "")]
+        for server in running_servers(cache.spool)
+    ]
+    return [
+        [],
+        [("No thoughts yet", "bold")],
+        [("Watching ", "muted"), (one_line(_from_home(cache.spool.root)), "")],
+        [],
+        [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],
+        *servers[:5],
+        *([[("Ask the agent to think a problem through in steps.", "muted")]] if servers else []),
+        [],
+        [("Connect an agent", "heading")],
+        [("  thinktui install CLIENT --hooks", "code")],
+        [("    shows its prompts, actions and thoughts", "muted")],
+        [("  thinktui doctor", "code"), ("   check the set-up", "muted")],
+        [("  thinktui demo  ", "code"), ("   watch scripted agents", "muted")],
+        [],
+        [("Or add ", "muted"), ("thinktui-server", "code"), (" to any MCP client as a stdio server.", "muted")],
+    ]
+
+
+def _from_home(path: Path) -> str:
+    home = Path(os.path.expanduser("~"))
+    return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) else str(path)

@@ -1,0 +1,56 @@
+"""The text of help: the keys as they are bound, and the marks."""
+
+from itertools import zip_longest
+
+from thinktui.render.sessions import LOOP_LOOK, STATUS_LOOKS
+from thinktui.render.spans import Line, Span, spread
+from thinktui.settings.actions import GROUPS
+from thinktui.settings.keys import KeyMap
+
+_COLUMN = 50
+_KEYS = 14
+_MARKS: dict[str, list[tuple[Span, str]]] = {
+    "In the list": [
+        (STATUS_LOOKS["waiting"], "Waiting for your answer"),
+        (STATUS_LOOKS["held"], "Held by you"),
+        (LOOP_LOOK, "Going round in circles"),
+        (STATUS_LOOKS["gone"], "Ended in the middle of its work"),
+        (("● ◌ ✓", "success"), "At work, quiet, done"),
+        (("+3 ✎", "accent"), "Unread entries; a draft"),
+    ],
+    "In the tree": [
+        (("❯ »", "user"), "Your prompt; your reply"),
+        (("●", "primary"), "A step"),
+        (("↻ ○", "warning"), "A revision; the step it superseded"),
+        (("◇ ◈ ◆", "note"), "A note: hard, harder, ultra"),
+        (("« ~", "muted"), "What it said; a reasoning summary"),
+        (("◌ ✓ ✗", "success"), "A call: running, worked, failed"),
+        (("– ·", "muted"), "A call: skipped, result unknown"),
+        (("×12", "warning"), "A run of repeats"),
+    ],
+}
+
+
+def draw_help(keys: KeyMap, room: int) -> tuple[list[Line], int]:
+    """The lines, in as many columns as fit, and their width."""
+    bound: dict[str, list[tuple[Span, str]]] = {
+        name: [((keys.label(action.id, every=True), "accent"), action.title) for action in actions]
+        for name, actions in GROUPS.items()
+    }
+    blocks = [_block(name, rows) for name, rows in (bound | _MARKS).items()]
+    count = max(1, min(3, room // _COLUMN))
+    share = sum(map(len, blocks)) / count
+    columns: list[list[Line]] = [[] for _ in range(count)]
+    before = 0
+    for block in blocks:
+        columns[int((before + len(block) / 2) // share)] += block
+        before += len(block)
+    rows: list[tuple[Line | None, ...]] = list(zip_longest(*columns))
+    width = min(room, _COLUMN + 1)
+    return [[span for line in row for span in spread(line or [], [], width)] for row in rows[:-1]], min(
+        room, count * width
+    )
+
+
+def _block(name: str, rows: list[tuple[Span, str]]) -> list[Line]:
+    return [[(name, "heading")], *([(f" {keys:<{_KEYS}}", style), (words, "")] for (keys, style), words in rows), []]

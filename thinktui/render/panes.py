@@ -1,0 +1,186 @@
+"""Draws what is in view in each pane of a monitor, and keeps what was costly to draw."""
+
+from collections.abc import Callable, Hashable
+from datetime import date
+from typing import TYPE_CHECKING, assert_never
+
+from thinktui.core.model.query import Query
+from thinktui.render.detail import detail_title, lazy_detail
+from thinktui.render.empty import draw_empty
+from thinktui.render.frame import PADDING, Contents, Titles, draw_frame
+from thinktui.render.lazy import LazyLines
+from thinktui.render.sessions import draw_heading, draw_session, draw_trashed
+from thinktui.render.spans import Line, wrap
+from thinktui.render.titles import rows_titles, session_titles, sessions_titles
+from thinktui.render.tree import RowOptions, draw_gap, draw_lone_row, draw_row
+from thinktui.view.layout import Box, PaneName
+from thinktui.view.listing import PagePlace
+from thinktui.view.session_list import TrashList
+from thinktui.view.state import Monitor
+from thinktui.view.viewport import Block, Items, Viewport
+
+if TYPE_CHECKING:
+    from thinktui.render.page import Page
+
+_AIRY_FROM_HEIGHT = 28
+
+
+class Painter:
+    """One for each monitor."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self._monitor = monitor
+        self._rows: dict[Hashable, tuple[object, list[Line]]] = {}
+        self._text: tuple[object, LazyLines] | None = None
+        self._open_page: tuple[object, Page] | None = None
+
+    def draw(self, name: PaneName, box: Box) -> list[Line]:
+        monitor, width, height = self._monitor, max(1, box.width - PADDING), max(0, box.height - 2)
+        match name:
+            case "sessions":
+                contents = self._sessions(width, height)
+                titles = sessions_titles(monitor)
+            case "rows":
+                titles, contents = rows_titles(monitor, box.width), self._listing(width, height)
+            case "detail":
+                titles, contents = self._reading(box, width, height)
+            case _:
+                assert_never(name)
+        is_active = name == monitor.layout.focus and monitor.modes.current != "reply"
+        return draw_frame(titles, contents, box.width, box.height, active=is_active)
+
+    @property
+    def is_behind(self) -> bool:
+        """A text is still on its way to where the user has scrolled it."""
+        return self._monitor.scrolls.text.is_travelling
+
+    @property
+    def _query(self) -> Query | None:
+        return self._monitor.results.query if self._monitor.results else None
+
+    def _sessions(self, width: int, height: int) -> Contents:
+        monitor = self._monitor
+        sessions, order, today = monitor.sessions, monitor.sessions.order, date.fromtimestamp(monitor.cache.clock())
+        if not order:
+            words = "" if sessions.is_filtering else "No session passes the filter."
+            return Contents(wrap([(words, "muted")], width))
+
+        def block(index: int) -> Block[Line]:
+            file_id, group = order[index], sessions.group(order[index])
+            above: list[Line] = []
+            if not index or sessions.group(order[index - 1]) != group:
+                above = [[]] * bool(index and height >= _AIRY_FROM_HEIGHT) + [draw_heading(group, today)]
+            if not sessions.is_ready(file_id):
+                return Block([[("…", "faint")]], above)
+            if isinstance(sessions, TrashList):
+                return Block(draw_trashed(monitor.cache, sessions.items[file_id], width), above)
+            return Block(draw_session(monitor, file_id, width), above)
+
+        viewport, has_cursor = monitor.scrolls.sessions, monitor.layout.focus == "sessions"
+        steady = has_cursor and monitor.modes.current != "filter"
+        if not steady:
+            viewport.rewind()
+        items = Items(len(order), order.__getitem__, block, sessions.index(monitor.file_id))
+        return _in_view(viewport, items, height, steady=steady)
+
+    def _listing(self, width: int, height: int) -> Contents:
+        monitor, listing = self._monitor, self._monitor.listing
+        if not listing.rows:
+            return Contents(draw_empty(monitor, width))
+        is_tree, mode, now = listing is monitor.tree, monitor.layout.wrap, monitor.cache.clock()
+        preview = min(3, 1 + height // (11 if is_tree else 22))
+        lines = {"preview": preview, "whole text": None, "one line": 1}[mode]
+        query = None if listing is monitor.feed else self._query
+        options = RowOptions(width, now // 60 * 60, lines, mode == "whole text", query)
+        before, self._rows = self._rows, {}
+
+        def block(index: int) -> Block[Line]:
+            row = listing.rows[index]
+            label = None if is_tree else monitor.labels.of(row.file_id, row.entry)
+            version, kept = (row, options, label), before.get(row.key)
+            if kept is None or kept[0] != version:
+                kept = version, draw_lone_row(row, label, options) if label else draw_row(row, options)
+            self._rows[row.key] = kept
+            return Block(kept[1], below=draw_gap(row, airy=is_tree and (lines is None or lines > 2)))
+
+        items = Items(len(listing.rows), lambda index: listing.rows[index].key, block, listing.cursor)
+        return _in_view(monitor.scrolls.of(listing), items, height)
+
+    def _reading(self, box: Box, width: int, height: int) -> tuple[Titles, Contents]:
+        monitor, row, mode = self._monitor, self._monitor.listing.selected, self._monitor.modes.shown
+        if row is None or row.file_id not in monitor.cache.stats:
+            return Titles([]), Contents([])
+        if mode in ("page", "compare"):
+            contents = self._page(width, height) if mode == "page" else self._branches(width, height)
+            return session_titles(monitor, row.file_id, box.width), contents
+        session, query = monitor.cache.session(row.file_id), self._query
+        titles = Titles([(detail_title(row, session, monitor.cache.clock()), "")])
+        if mode == "step" or monitor.layout.is_narrow:
+            # Alone on the screen, it has to say whose text this is.
+            words = [*titles.top_left, (f" · {monitor.cache.summary(row.file_id).title}", "muted")]
+            titles = session_titles(monitor, row.file_id, box.width)._replace(top_left=words)
+        version, subject = (row, len(session.queued), width), (row.file_id, row.key, query)
+        return titles, self._scrolled(subject, version, lambda: lazy_detail(row, session, width, query), height)
+
+    def _page(self, width: int, height: int) -> Contents:
+        from thinktui.render.page import draw_page
+
+        tree, query = self._monitor.tree, self._query
+        scroll = self._monitor.scrolls.pages[tree]
+        version = (scroll, self._tree_version(width))
+        if self._open_page is None or self._open_page[0] != version:
+            self._open_page = (
+                version,
+                draw_page(tree.page_rows(), tree.session, width, self._monitor.cache.clock(), query),
+            )
+        page = self._open_page[1]
+        scroll.page, scroll.height = page, height
+        lines = page.window(scroll.place, height)
+        scroll.extent = _extent_of(page, scroll.place, height) if len(lines) == height > 0 else (0.0, 1.0)
+        return Contents(lines, extent=scroll.extent)
+
+    def _branches(self, width: int, height: int) -> Contents:
+        from thinktui.render.compare import draw_branches
+
+        tree = self._monitor.tree
+
+        def draw() -> LazyLines:
+            fork = tree.fork()
+            return draw_branches(fork, tree.session, width, self._query) if fork else LazyLines([])
+
+        return self._scrolled(("branches", tree.file_id), self._tree_version(width), draw, height)
+
+    def _tree_version(self, width: int) -> object:
+        tree = self._monitor.tree
+        return tree.session, tree.session.next_seq, tree.show_activity, tree.only_standing, width, self._query
+
+    def _scrolled(self, subject: Hashable, version: object, draw: Callable[[], LazyLines], height: int) -> Contents:
+        """A text is drawn again only for a new `version`, and scrolled afresh only for a new `subject`."""
+        scroll = self._monitor.scrolls.of_text(subject)
+        if self._text is None or self._text[0] != (subject, version):
+            self._text = (subject, version), draw()
+            scroll.start_over()
+        lines = scroll.lay_out(self._text[1], height, _has_hit if self._query and self._query.words else None)
+        return Contents(lines, extent=scroll.extent)
+
+
+def _in_view(viewport: Viewport, items: Items[Line], height: int, *, steady: bool = False) -> Contents:
+    lines = viewport.lay_out(items, height, steady=steady)
+    return Contents(lines, [index is not None and index == items.cursor for index in viewport.indexes], viewport.extent)
+
+
+def _has_hit(line: Line) -> bool:
+    return any("hit" in style for _, style in line)
+
+
+def _extent_of(page: "Page", place: PagePlace, height: int) -> tuple[float, float]:
+    """Counted in entries, since the lines of those out of sight have not been drawn."""
+    index, count = page.index_of(place), len(page.rows)
+    start = end = index + place.line / max(1, page.lines_of(index).total)
+    room, skipped = height, place.line
+    while room > 0 and index < count:
+        lines = page.lines_of(index)
+        shown = lines.count_up_to(skipped + room)
+        end, room = index + shown / max(1, lines.total), room - (shown - skipped)
+        index, skipped = index + 1, 0
+    return start / count, end / count

@@ -1,0 +1,63 @@
+"""Calling out to a user who is in another window: the bell, a desktop notice, and their own command."""
+
+import json
+import os
+import subprocess
+from functools import partial
+from typing import TYPE_CHECKING
+
+from thinktui.core.model.text import one_line
+from thinktui.view.needs import Alert
+
+if TYPE_CHECKING:
+    from thinktui.ui.app import ThinktuiApp
+
+_COMMAND_SECONDS = 10
+
+
+def call_out(app: "ThinktuiApp", alerts: list[Alert]) -> None:
+    settings = app.config.alerts
+    alerts = [alert for alert in alerts if alert.occasion in settings.on]
+    if alerts and settings.bell:
+        app.bell()
+    if alerts and settings.notice:
+        more = f" (and {len(alerts) - 1} more)" if len(alerts) > 1 else ""
+        app.terminal.post_notice(f"{one_line(alerts[0].summary.title, 60)}{more}: {alerts[0].words}")
+    if alerts and settings.command:
+        app.run_worker(partial(_run_for_each, app, settings.command, alerts), thread=True)
+
+
+def _run_for_each(app: "ThinktuiApp", command: tuple[str, ...], alerts: list[Alert]) -> None:
+    for alert in alerts:
+        if failure := _run(command, alert):
+            app.notify(one_line(f"The alert command {command[0]} {failure}."), severity="error", markup=False)
+            return
+
+
+def _run(command: tuple[str, ...], alert: Alert) -> str:
+    """What went wrong; empty if nothing. Agent text goes in the environment and on stdin, never in the arguments."""
+    summary = alert.summary
+    facts = {
+        "occasion": alert.occasion,
+        "session": summary.id,
+        "title": summary.title,
+        "project": summary.project_name,
+        "client": summary.client,
+        "message": alert.words,
+    }
+    facts = {name: one_line(value, 300) for name, value in facts.items()}
+    try:
+        status = subprocess.run(
+            command,
+            input=json.dumps(facts).encode() + b"\n",
+            env=os.environ | {f"THINKTUI_ALERT_{name.upper()}": value for name, value in facts.items()},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=_COMMAND_SECONDS,
+            check=False,
+        ).returncode
+    except subprocess.TimeoutExpired:
+        return f"was stopped after {_COMMAND_SECONDS} seconds"
+    except (OSError, ValueError) as error:
+        return f"could not be run: {getattr(error, 'strerror', None) or error}"
+    return f"ended with status {status}" if status else ""

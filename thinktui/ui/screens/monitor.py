@@ -1,0 +1,126 @@
+"""The screen of a monitor, for the live sessions and for the trash alike."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar, cast, get_args
+
+from textual import events, work
+from textual.app import ComposeResult
+from textual.timer import Timer
+
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.render.bars import draw_hints, draw_top_bar, fitting
+from thinktui.render.panes import Painter
+from thinktui.render.spans import spread
+from thinktui.ui.handlers import HANDLERS
+from thinktui.ui.screens.base import KeyedScreen
+from thinktui.ui.screens.boxes import Boxes
+from thinktui.ui.widgets.canvas import Canvas, Footer, Pane
+from thinktui.view import moving
+from thinktui.view.hints import hints
+from thinktui.view.layout import Box, PaneName
+from thinktui.view.modes import TYPING
+from thinktui.view.session_list import TrashList
+from thinktui.view.state import Monitor
+
+ResultT = TypeVar("ResultT")
+
+
+class MonitorScreen(KeyedScreen):
+    """Three panes between two bars."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        super().__init__()
+        self.monitor: Monitor = monitor
+        self.top, self.footer = Canvas("top"), Footer("footer")
+        self.panes: dict[PaneName, Pane] = {name: Pane(name) for name in get_args(PaneName)}
+        self.boxes: Boxes = Boxes(self)
+        self.replay_timer: Timer | None = None
+        self._painter = Painter(monitor)
+        self._will_go_on = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self.top, *self.panes.values(), self.footer)
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    async def take(self, event: events.Key | events.Paste) -> None:
+        if self.monitor.modes.current in TYPING:
+            with self.attempt():
+                await self.boxes.take(event)
+        elif isinstance(event, events.Key):
+            await self.carry_out(self.app.config.keys.action_for(self.monitor.place, event.key, event.character))
+
+    async def carry_out(self, action_id: str | None) -> None:
+        if action_id:
+            with self.attempt():
+                if inspect.isawaitable(result := HANDLERS[action_id](self)):
+                    await result
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Around anything that the user asks for: a failure is told to them, and the screen is brought up to date."""
+        try:
+            yield
+        except ThinktuiError as error:
+            words = str(error)
+            self.app.tell(words[:1].upper() + words[1:], seconds=5, is_error=True)
+        self.app.show_changes()
+
+    @work(description="a job that may take long")
+    async def in_background(self, job: Callable[[], ResultT], then: Callable[[ResultT], None]) -> None:
+        from asyncio import to_thread
+
+        with self.attempt():
+            then(await to_thread(job))
+
+    def spool_changed(self) -> None:
+        if isinstance(self.monitor.sessions, TrashList):
+            with self.attempt():
+                self.monitor.take_in(self.monitor.sessions.look_again())
+
+    def redraw(self) -> None:
+        if not self.panes["rows"].is_mounted:
+            return
+        monitor, layout, palette = self.monitor, self.monitor.layout, self.app.palette
+        width, height = layout.width, layout.height = self.app.size
+        boxes = monitor.boxes(reserved=self.boxes.reply_height())
+        for name, pane in self.panes.items():
+            if name in boxes:
+                pane.show(boxes[name], self._painter.draw(name, boxes[name]), palette)
+            else:
+                pane.hide()
+        self.top.show(Box(0, 0, width, 1), [draw_top_bar(monitor, self.app.banner, width)], palette)
+        self.footer.hints = fitting(hints(monitor, self.app.config.keys), width)
+        prompt, keys = self.boxes.prompt(), draw_hints(self.footer.hints)
+        self.footer.show(Box(0, height - 1, width, 1), [spread(prompt, keys, width) if prompt else keys], palette)
+        self.boxes.redraw(boxes["rows"].x if "rows" in boxes else 0)
+        if (monitor.sessions.is_behind or self._painter.is_behind) and not self._will_go_on:
+            self._will_go_on = True
+            self.call_after_refresh(self._go_on)
+
+    def _go_on(self) -> None:
+        """Long work is done a piece at a time, with keys and repaints in between."""
+        self._will_go_on = False
+        if self.monitor.sessions.is_behind:
+            self.monitor.catch_up()
+        self.app.show_changes()
+
+    async def on_footer_chosen(self, message: Footer.Chosen) -> None:
+        await self.carry_out(message.action_id)
+
+    def on_pane_wheeled(self, message: Pane.Wheeled) -> None:
+        if message.pane in self.panes.values():
+            with self.attempt():
+                moving.scroll(self.monitor, cast(PaneName, message.pane.id), message.lines)
+
+    def on_pane_dragged(self, message: Pane.Dragged) -> None:
+        with self.attempt():
+            moving.drag(self.monitor, cast(PaneName, message.pane.id), message.fraction)
+
+    async def on_pane_clicked(self, message: Pane.Clicked) -> None:
+        with self.attempt():
+            if self.boxes.make_way() and moving.click(self.monitor, cast(PaneName, message.pane.id), message.line):
+                await self.carry_out("zoom" if message.twice else None)

@@ -1,0 +1,189 @@
+"""The list of sessions: those that need the user, then those at work, then the rest by day.
+
+Only a session written in the last hour can need the user or be at work, so only those are read. They, the rows in
+view and whatever a filter must look at are read a few at a time, by `catch_up`, between paints.
+"""
+
+import heapq
+import time
+from collections import deque
+from datetime import date
+from typing import Literal
+
+from thinktui.core.model.summary import WAITING_SECONDS
+from thinktui.core.storage import trash
+from thinktui.core.storage.cache import Changes, SessionCache
+from thinktui.view.needs import Needs
+from thinktui.view.session_filter import SessionFilter
+
+Group = Literal["needy", "working"] | date
+
+# There is a bound, because every session of a spool that was just copied looks recent.
+_MOST_REVIEWED_AT_START = 200
+
+
+class SessionList:
+    """The order of the sessions, by file id."""
+
+    def __init__(self, cache: SessionCache) -> None:
+        self.cache = cache
+        self.needs = Needs(cache)
+        self.filter: SessionFilter | None = None
+        self.order: list[str] = []
+        self._places: dict[str, int] = {}
+        self._passed: set[str] = set()
+        self._unfiltered: deque[str] = deque()
+        self._unreviewed = deque(self._recent())
+        self._wanted: dict[str, None] = {}
+        self._arrange()
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._wanted or self._unreviewed or self._unfiltered)
+
+    @property
+    def is_filtering(self) -> bool:
+        return bool(self._unfiltered)
+
+    def index(self, file_id: str) -> int | None:
+        place = self._places.get(file_id)
+        if place is None and file_id in self.cache.stats and self.shows(file_id) and file_id in self.order:
+            place = self._places[file_id] = self.order.index(file_id)
+        return place
+
+    def shows(self, file_id: str) -> bool:
+        return self.filter is None or file_id in self._passed
+
+    def admits(self, file_id: str) -> bool:
+        """Whether the filter lets a session through, even if the list has not come to it yet."""
+        return self.filter is None or self.filter.passes(file_id)
+
+    def group(self, file_id: str) -> Group:
+        if file_id in self.needs.needy:
+            return "needy"
+        return "working" if file_id in self.needs.working else _day(self.cache.stats[file_id].modified)
+
+    def is_ready(self, file_id: str) -> bool:
+        """Whether its row can be drawn without reading. If not, it is read next."""
+        if file_id not in self.cache.summaries:
+            self._wanted[file_id] = None
+        return file_id in self.cache.summaries
+
+    def set_filter(self, chosen: SessionFilter | None) -> None:
+        self.filter, self._passed = chosen, set()
+        self._unfiltered = deque(self.cache.newest_first() if chosen else ())
+        self._arrange()
+
+    def catch_up(self, seconds: float) -> None:
+        """Read on for about so long, and at least one session."""
+        deadline, has_moved = time.monotonic() + seconds, False
+        while self.is_behind:
+            if self._wanted:
+                file_id = next(iter(self._wanted))
+                del self._wanted[file_id]
+                if file_id in self.cache.stats:
+                    self.cache.summary(file_id)
+            elif self._unreviewed:
+                has_moved |= self.needs.review(self._unreviewed.popleft())
+            else:
+                has_moved |= self._sift(self._unfiltered.popleft(), Changes([], []))
+            if time.monotonic() >= deadline:
+                break
+        if has_moved:
+            self._arrange()
+
+    def take_in(self, changes: Changes) -> None:
+        has_moved = False
+        heard_from = {file_id for file_id, _ in changes.arrivals}
+        for file_id in changes.changed:
+            was_active = file_id in self.needs.needy or file_id in self.needs.working
+            has_moved |= not was_active
+            if (
+                was_active
+                or file_id in self.cache.summaries
+                or file_id in heard_from
+                or file_id not in self.cache.stats
+            ):
+                has_moved |= self.needs.review(file_id, has_news=file_id in heard_from)
+                has_moved |= self._sift(file_id, changes)
+                continue
+            # Such as the thousands that an undo brings back.
+            if self._is_recent(file_id):
+                self._unreviewed.append(file_id)
+            if self.filter:
+                self._unfiltered.append(file_id)
+        held = self.cache.holds.keys() | {id for id, need in self.needs.needy.items() if need == "held"}
+        self._review(held & self.cache.stats.keys(), has_moved)
+
+    def tick(self) -> None:
+        self._review(set(self.needs.unsettled()), False)
+
+    def _review(self, file_ids: set[str], has_moved: bool) -> None:
+        for file_id in file_ids:
+            has_moved |= self.needs.review(file_id) | self._sift(file_id, Changes([], []))
+        if has_moved:
+            self._arrange()
+
+    def _sift(self, file_id: str, changes: Changes) -> bool:
+        """True if the filter has changed its mind about the session."""
+        if self.filter is None:
+            return False
+        passed_before = file_id in self._passed
+        if file_id not in self.cache.stats:
+            self.filter.forget(file_id)
+        arrivals = (entry for id, entry in changes.arrivals if id == file_id)
+        if file_id in self.cache.stats and self.filter.passes(file_id, arrivals):
+            self._passed.add(file_id)
+        else:
+            self._passed.discard(file_id)
+        return passed_before != (file_id in self._passed)
+
+    def _is_recent(self, file_id: str) -> bool:
+        return self.cache.clock() - self.cache.stats[file_id].modified < WAITING_SECONDS
+
+    def _recent(self) -> list[str]:
+        stats = self.cache.stats
+        newest = heapq.nlargest(_MOST_REVIEWED_AT_START, stats, key=stats.__getitem__)
+        return [*(self.cache.holds.keys() & stats.keys()), *filter(self._is_recent, newest)]
+
+    def _arrange(self) -> None:
+        self.order, self._places = self._in_order(), {}
+
+    def _in_order(self) -> list[str]:
+        stats = self.cache.stats
+        active = [id for id in self.needs.most_urgent_first() + self.needs.latest_starter_first() if self.shows(id)]
+        rest = (self._passed & stats.keys() if self.filter else stats.keys()) - set(active)
+        return active + sorted(rest, key=lambda id: (stats[id], id), reverse=True)
+
+
+class TrashList(SessionList):
+    """The cleared sessions, the last one first. None of them needs anyone."""
+
+    def __init__(self, cache: SessionCache) -> None:
+        self.items = {item.id: item for item in trash.contents(cache.spool)}
+        super().__init__(cache)
+
+    def look_again(self) -> set[str]:
+        """The ids that have come or gone."""
+        before, self.items = self.items, {item.id: item for item in trash.contents(self.cache.spool)}
+        return self.items.keys() ^ before.keys()
+
+    def group(self, file_id: str) -> Group:
+        return _day(self.items[file_id].cleared_at.timestamp())
+
+    def take_in(self, changes: Changes) -> None:
+        self._arrange()
+
+    def tick(self) -> None:
+        """Nothing in the trash changes with the clock."""
+
+    def _recent(self) -> list[str]:
+        return []
+
+    def _in_order(self) -> list[str]:
+        return [id for id in self.items if id in self.cache.stats]
+
+
+def _day(timestamp: float) -> date:
+    # A file can carry any time at all, and the calendar has ends.
+    return date.fromtimestamp(min(max(timestamp, 86400), 2**34))

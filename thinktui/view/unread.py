@@ -1,0 +1,83 @@
+"""How far the user has read in each session. It is kept in the spool, so that it outlasts the monitor."""
+
+from contextlib import suppress
+from itertools import islice
+
+import msgspec
+
+from thinktui.core.model.entries import DECODE_ERRORS, Note, Refusal, Said, Step
+from thinktui.core.model.session import Session
+from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.files import replace_file
+from thinktui.core.storage.spool import FileStat
+from thinktui.core.storage.trash import EXPIRY_SECONDS
+
+MOST_COUNTED = 99
+_LOOKED_AT = 500
+# A file's time can lag the clock that dated its last entry.
+_SLACK_SECONDS = 2
+
+
+class _Marks(msgspec.Struct):
+    since: float
+    """When a monitor first opened this spool. Nothing older is unread."""
+    read: dict[str, float] = {}
+    """By file id, the time of the newest entry that has been read."""
+
+
+class Unread:
+    """Counts what agents have thought or said. Their actions are too many to be worth a mark."""
+
+    def __init__(self, cache: SessionCache) -> None:
+        self._cache = cache
+        self._path = cache.spool.root / "monitor" / "read.json"
+        saved = self._load()
+        self._marks = saved or _Marks(cache.clock())
+        self._is_saved = saved is not None
+        self._counts: dict[str, tuple[FileStat, int]] = {}
+
+    def count(self, file_id: str) -> int:
+        """Anything over `MOST_COUNTED` means "at least that many"."""
+        stat, mark = self._cache.stats[file_id], self._marks.read.get(file_id, self._marks.since)
+        if stat.modified + _SLACK_SECONDS < mark:
+            return 0
+        if file_id not in self._counts or self._counts[file_id][0] != stat:
+            self._counts[file_id] = stat, _count_after(self._cache.glance(file_id), mark)
+        return self._counts[file_id][1]
+
+    def mark_read(self, file_id: str, session: Session) -> None:
+        newest = next(reversed(session.entries.values()), None)
+        if newest and newest.created_at.timestamp() > self._marks.read.get(file_id, self._marks.since):
+            self._marks.read[file_id] = newest.created_at.timestamp()
+            self._counts.pop(file_id, None)
+            self._is_saved = False
+
+    def save(self) -> None:
+        """Merges in what other monitors have saved. A spool that cannot be written costs only the marks."""
+        if self._is_saved or not self._cache.spool.root.is_dir():
+            return
+        marks, others = self._marks, self._load()
+        for file_id, mark in others.read.items() if others else ():
+            if mark > marks.read.get(file_id, 0):
+                marks.read[file_id] = mark
+                self._counts.pop(file_id, None)
+        oldest = self._cache.clock() - EXPIRY_SECONDS
+        marks.read = {id: mark for id, mark in marks.read.items() if id in self._cache.stats or mark > oldest}
+        with suppress(OSError):
+            replace_file(self._path, msgspec.json.encode(marks))
+            self._is_saved = True
+
+    def _load(self) -> _Marks | None:
+        with suppress(OSError, *DECODE_ERRORS):
+            if self._path.is_file():
+                return msgspec.json.decode(self._path.read_bytes(), type=_Marks)
+        return None
+
+
+def _count_after(session: Session, mark: float) -> int:
+    count = 0
+    for entry in islice(reversed(session.entries.values()), _LOOKED_AT):
+        if entry.created_at.timestamp() <= mark or count > MOST_COUNTED:
+            break
+        count += isinstance(entry, Step | Note | Refusal | Said)
+    return count
