@@ -10,7 +10,7 @@ from thinktui.hooks.conversation import Origin
 from thinktui.hooks.payloads import exit_code, items, label, member, result_text, text
 from thinktui.hooks.reader import Reader
 from thinktui.hooks.tool_calls import ToolCall
-from thinktui.hooks.transcripts import Transcript, words
+from thinktui.hooks.transcripts import INTERRUPTED, Transcript, words
 from thinktui.hooks.witness import Witness
 
 
@@ -71,6 +71,8 @@ def _read_line(line: Json) -> Iterator[Json]:
                 "summary", ": ".join(filter(None, (text(thought, "subject"), text(thought, "description")))), when
             )
         yield words("said", text(line, "content"), when)
+    elif line.get("type") == "info" and line.get("content") == "Request cancelled.":
+        yield INTERRUPTED
 
 
 READER = Reader(
@@ -83,5 +85,5 @@ READER = Reader(
         "SessionEnd": common.session_end,
     },
     origin=_origin,
-    transcript=Transcript((b'"gemini"',), _read_line),
+    transcript=Transcript((b'"gemini"', b'"info"'), _read_line),
 )

@@ -95,9 +95,13 @@ export const Thinktui = async ({ client, directory }) => {
     }
   }
 
-  const before = harmless(({ tool, sessionID, callID }, { args }) => {
-    turnOf(sessionID).calls.set(callID, { tool, args, call_id: callID })
-    return send("before", sessionID, { tool, args, call_id: callID })
+  const reasonToStop = harmless(async ({ tool, sessionID, callID }, { args }) => {
+    const { calls, abort } = turnOf(sessionID)
+    calls.set(callID, { tool, args, call_id: callID })
+    const { stop } = await send("before", sessionID, calls.get(callID))
+    const reason = abort.signal.aborted ? "The user interrupted this call." : stop
+    if (reason) calls.delete(callID)
+    return reason
   })
 
   return {
@@ -109,10 +113,8 @@ export const Thinktui = async ({ client, directory }) => {
       if (message) parts.push({ id: `${parts.at(-1).id}r`, messageID: id, sessionID, type: "text", text: message, synthetic: true })
     }),
     "tool.execute.before": async (input, output) => {
-      const answer = await before(input, output)
-      if (!answer?.stop) return
-      ended(input.sessionID, input.callID)
-      throw new Error(answer.stop)
+      const reason = await reasonToStop(input, output)
+      if (reason) throw new Error(reason)
     },
     "tool.execute.after": harmless(async ({ tool, sessionID, callID, args }, result) => {
       ended(sessionID, callID)
