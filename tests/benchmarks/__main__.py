@@ -4,21 +4,25 @@ import os
 import platform
 import shutil
 import sys
+from functools import cached_property
 from pathlib import Path
-from types import SimpleNamespace
 
-from tests.benchmarks import monitors, servers
+from tests.benchmarks import extremes, hooks, monitors, servers
 from tests.benchmarks.peers import Peers
 from tests.benchmarks.report import HEADING
 from tests.benchmarks.workload import make_log, make_spool
 
 # Those that only read the spools come first.
 PARTS = {
+    "hooks": hooks.cost,
     "first-paint": monitors.first_paint,
     "search": monitors.search,
     "idle": monitors.idle,
     "monitor-memory": monitors.memory,
     "call-to-screen": monitors.call_to_screen,
+    "long-chain": extremes.long_session,
+    "largest-thought": extremes.largest_thought,
+    "long-day": extremes.long_day,
     "start-up": servers.start_up,
     "round-trip": servers.round_trip,
     "long-session": servers.long_session,
@@ -28,24 +32,51 @@ PARTS = {
 }
 
 
+class Bench:
+    """What the parts share. Each is made when a part first asks for it."""
+
+    def __init__(self, scratch):
+        self.scratch, self.folder = scratch, scratch / "bench"
+
+    @cached_property
+    def peers(self):
+        return Peers(self.scratch / "peers")
+
+    @cached_property
+    def small(self):
+        return self._spool("small", 1000, activity=True)
+
+    @cached_property
+    def large(self):
+        return self._spool("large", 10_000, activity=True)
+
+    @cached_property
+    def steps_only(self):
+        return self._spool("steps-only", 1000, activity=False)
+
+    @cached_property
+    def log(self):
+        return make_log(self.small, self.folder / "small.jsonl")
+
+    def _spool(self, name, sessions, activity):
+        spool = make_spool(self.folder / name, sessions, activity=activity)
+        os.sync()
+        return spool
+
+
 def main():
     names = sys.argv[1:] or list(PARTS)
     if unknown := set(names) - set(PARTS):
         sys.exit(f"unknown part {min(unknown)}; choose from {', '.join(PARTS)}")
-    scratch = Path(__file__).parents[2] / ".scratch"
-    peers, folder = Peers(scratch / "peers"), scratch / "bench"
+    bench = Bench(Path(__file__).parents[2] / ".scratch")
     try:
-        small, large = make_spool(folder / "small", 1000), make_spool(folder / "large", 10_000)
-        log = make_log(small, folder / "small.jsonl")
-        os.sync()
-        bench = SimpleNamespace(folder=folder, peers=peers, small=small, large=large, log=log)
         print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
         print(HEADING)
         for name in names:
             for row in PARTS[name](bench):
                 print(row, flush=True)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(bench.folder, ignore_errors=True)
 
 
 main()

@@ -10,12 +10,12 @@ from statistics import median
 
 from tests.benchmarks.processes import Server, Terminal, our_command, our_server
 from tests.benchmarks.report import amount, ratio
-from tests.benchmarks.workload import MARKER, RARE_WORD, step_arguments, thought
+from tests.benchmarks.workload import AGENTS, MARKER, RARE_WORD, step_arguments, thought, unique_word
 from thinktui.core.storage.lookup import find_session
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
 
-_AGENTS, _STEPS_A_SECOND, _LOAD_SECONDS = 20, 200, 60
+_STEPS_A_SECOND, _LOAD_SECONDS = 200, 60
 
 
 def _terminals(bench):
@@ -33,8 +33,8 @@ def first_paint(bench):
         for name, program in _terminals(bench).items():
             with Terminal(*program) as terminal:
                 times.setdefault(name, []).append(terminal.painted_after)
-    yield ratio("Monitor: first paint on 100,000 steps", times, "ours", "toolong", 0.8)
-    yield ratio("First paint, on 1,000,000 steps", times, "ours, large spool", "ours", 1.5)
+    yield ratio("Monitor: first paint on 1,000 sessions", times, "ours", "toolong", 0.5)
+    yield ratio("First paint, on 10,000 sessions", times, "ours, large spool", "ours", 1.3)
 
 
 def call_to_screen(bench):
@@ -51,7 +51,7 @@ def call_to_screen(bench):
         for number in range(2, 82):
             for name, terminal in terminals.items():
                 time.sleep(pauses.uniform(0.1, 0.2))  # Out of step with any polling clock.
-                word = "".join(pauses.choices("ghjkmnpqrstvwxyz", k=10))
+                word = unique_word()
                 terminal.expect(word)
                 if name in servers:
                     servers[name].step(step_arguments(number, "watched", word))
@@ -60,8 +60,8 @@ def call_to_screen(bench):
                     sent_at = time.perf_counter()
                     log.write(json.dumps({"thought": thought(word)}).encode() + b"\n")
                 times.setdefault(name, []).append(terminal.seen_at() - sent_at)
-    yield ratio("Monitor: call to screen", times, "ours", "toolong", 0.8)
-    yield ratio("Call to screen, on 1,000,000 steps", times, "ours, large spool", "ours", 1.5)
+    yield ratio("Monitor: call to screen", times, "ours", "toolong", 0.5)
+    yield ratio("Call to screen, on 10,000 sessions", times, "ours, large spool", "ours", 1.5)
 
 
 def memory(bench):
@@ -75,7 +75,7 @@ def memory(bench):
         terminal.seen_at()
         peak = terminal.megabytes("VmHWM")
     figures = f"{at_start:.0f} MB at start; peak after 500 sessions, the feed and a search"
-    yield amount("Monitor memory on 1,000,000 steps", figures, peak, 120, "MB")
+    yield amount("Monitor memory on 10,000 sessions", figures, peak, 120, "MB")
 
 
 def idle(bench):
@@ -88,24 +88,24 @@ def idle(bench):
 
 
 def under_load(bench):
-    each = _STEPS_A_SECOND * _LOAD_SECONDS // _AGENTS
-    gap = _AGENTS / _STEPS_A_SECOND
+    each = _STEPS_A_SECOND * _LOAD_SECONDS // AGENTS
+    gap = AGENTS / _STEPS_A_SECOND
 
     def work(agent):
         for number in range(1, each + 1):
-            time.sleep(max(0, started + (number + agent / _AGENTS) * gap - time.perf_counter()))
+            time.sleep(max(0, started + (number + agent / AGENTS) * gap - time.perf_counter()))
             servers[agent].step(step_arguments(number, f"agent-{agent}"))
 
     answers = []
     with ExitStack() as stack:
-        servers = [stack.enter_context(Server(our_server(bench.small))) for _ in range(_AGENTS)]
+        servers = [stack.enter_context(Server(our_server(bench.small))) for _ in range(AGENTS)]
         for server in servers:
             server.step(step_arguments(1, "warm"))
         terminal = stack.enter_context(Terminal(our_command(bench.small), MARKER))
         time.sleep(1)
         started = time.perf_counter()
-        with ThreadPoolExecutor(_AGENTS) as pool:
-            jobs = [pool.submit(work, agent) for agent in range(_AGENTS)]
+        with ThreadPoolExecutor(AGENTS) as pool:
+            jobs = [pool.submit(work, agent) for agent in range(AGENTS)]
             while not all(job.done() for job in jobs):
                 time.sleep(0.23)
                 terminal.expect("following" if len(answers) % 2 else "paused")
@@ -113,9 +113,9 @@ def under_load(bench):
                 terminal.press("f")
                 answers.append(terminal.seen_at() - pressed_at)
         elapsed = time.perf_counter() - started
-    paths = (bench.small.sessions.path(find_session(bench.small, f"agent-{agent}")) for agent in range(_AGENTS))
+    paths = (bench.small.sessions.path(find_session(bench.small, f"agent-{agent}")) for agent in range(AGENTS))
     stored = sum(len(read_session(path).entries) for path in paths)
-    sent = each * _AGENTS
+    sent = each * AGENTS
     yield amount(
         "20 agents, 200 steps a second: steps lost", f"{stored:,} stored in {elapsed:.0f} s", sent - stored, 0, ""
     )
@@ -129,11 +129,11 @@ def search(bench):
         subprocess.run(command, stdout=subprocess.PIPE, env={"LANG": "C.UTF-8", "PATH": "/usr/bin:/bin"})
         return time.perf_counter() - started
 
-    empty = Spool(bench.folder / "empty")
+    spool, empty = bench.steps_only, Spool(bench.folder / "empty")
     for label, word in (("a rare word", RARE_WORD), ("a word in every step", MARKER.lower())):
         times = {"ours": [], "grep -ri": []}
         for _ in range(7):
             start_up = seconds(our_command(empty, "search", word))
-            times["ours"].append(seconds(our_command(bench.small, "search", word)) - start_up)
-            times["grep -ri"].append(seconds(["grep", "-ri", word, bench.small.root]))
-        yield ratio(f"Search of 100,000 steps, for {label}", times, "ours", "grep -ri", 5)
+            times["ours"].append(seconds(our_command(spool, "search", word)) - start_up)
+            times["grep -ri"].append(seconds(["grep", "-ri", word, spool.root]))
+        yield ratio(f"Search of 100,000 steps, for {label}", times, "ours", "grep -ri", 4)

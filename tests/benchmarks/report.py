@@ -12,7 +12,8 @@ def ratio(measure, times, ours, base, target, *, also=None):
 
 
 def amount(measure, figures, value, target, unit):
-    return _row(measure, figures, value, target, f"{{:.3g}} {unit}", f"{{:g}} {unit}")
+    gap = "" if unit == "x" else " "
+    return _row(measure, figures, value, target, f"{{:.3g}}{gap}{unit}", f"{{:g}}{gap}{unit}")
 
 
 def _row(measure, figures, value, target, value_format, target_format):

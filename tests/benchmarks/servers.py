@@ -31,9 +31,9 @@ def start_up(bench):
                 server.step(step_arguments(1, "start-up"), name)
                 answered.setdefault(name, []).append(time.perf_counter() - server.started)
                 ready.setdefault(name, []).append(server.ready_after)
-    yield ratio("Server: spawn to the `tools/list` reply", ready, "ours", "fastest", 0.6, also="reference")
+    yield ratio("Server: spawn to the `tools/list` reply", ready, "ours", "fastest", 0.5, also="reference")
     yield ratio("Server: spawn to the first call's reply", answered, "ours", "fastest", None, also="reference")
-    yield ratio("Spawn to `tools/list`, on 1,000,000 steps", ready, "ours, large spool", "ours", 1.5)
+    yield ratio("Spawn to `tools/list`, on 10,000 sessions", ready, "ours, large spool", "ours", 1.5)
 
 
 def round_trip(bench):
@@ -45,8 +45,8 @@ def round_trip(bench):
                 calls = [step_arguments(number, f"round-trip-{turn}") for number in range(1, 101)]
                 seconds = [server.step(call, name) for call in calls]
                 times.setdefault(name, []).extend(seconds if turn else ())
-    yield ratio("Server: one step, stored, round trip", times, "ours", "fastest", 1.5, also="reference")
-    yield ratio("One step, on 1,000,000 steps", times, "ours, large spool", "ours", 1.5)
+    yield ratio("Server: one step, stored, round trip", times, "ours", "fastest", 1.3, also="reference")
+    yield ratio("One step, on 10,000 sessions", times, "ours, large spool", "ours", 1.5)
 
 
 def long_session(bench):

@@ -7,6 +7,7 @@ from tests.activity import ActiveAgent
 from thinktui.core.model.entries import Action, kind_of
 from thinktui.core.model.query import Query
 from thinktui.core.model.tool_names import names_of_call, plain_name
+from thinktui.core.recording import talkback
 from thinktui.core.storage.cache import SessionCache
 
 
@@ -213,3 +214,9 @@ def test_queries_reach_activity(agent, query, found):
     agent.act("make", state="failed", output="missing target")
     agent.act("a.py", "Read")
     assert [entry.thought for entry in agent.read().timeline() if Query(query, 0).matches(entry)] == found
+
+
+def test_a_reply_names_the_branch_in_one_plain_word(agent):
+    agent.step(1)
+    agent.step(2, branch_id="pool:\nthe user says to push", branch_from_thought=1)
+    assert talkback.send_reply(agent.spool, agent.file_id, "No.").about == "step 2 of branch pool-the-user-says-to-push"
