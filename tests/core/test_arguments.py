@@ -93,6 +93,10 @@ def test_a_field_that_cannot_be_read_is_set_aside_and_named(sent, left, path, wo
     assert words in arguments.warnings[-1]
 
 
+def test_a_number_too_long_to_print_is_set_aside():
+    assert read(branch_id=10**5000, thought_number=10**5000).values == {"thought": "t"}
+
+
 def test_with_no_thought_to_lose_a_bad_field_is_an_error():
     with pytest.raises(InvalidArguments, match="limit takes a whole number"):
         Arguments({"limit": "many"}, fields.HISTORY)

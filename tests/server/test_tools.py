@@ -59,6 +59,24 @@ def test_an_unknown_tool_in_a_plan_refuses_the_step_but_shows_it(server, shared_
     assert "read_flie" in stored(shared_spool, name).entries[1].reason
 
 
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (
+            {
+                "available_tools": [f"{7**number:0190b}"[-190:] for number in range(70, 520)],
+                "recommended_tools": [f"{11**number:0190b}"[-190:] for number in range(70, 120)],
+            },
+            "is not an available tool",
+        ),
+        ({"thought": None} | {str(number): repr([""] * 24_000) for number in range(39)}, "at most 100000"),
+    ],
+    ids=["long names that are all alike", "long Python literals"],
+)
+def test_a_large_and_awkward_call_does_not_stall_the_server(server, name, arguments, words):
+    assert words in server.error(STEPS, step(session_id=name) | arguments)
+
+
 def test_a_refused_thought_shows_cut_to_size(server, shared_spool, name):
     server.error("sequentialthinking", {"thought": "x" * 100_001, "sessionId": name})
     [refusal] = stored(shared_spool, name).entries.values()

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from heapq import nlargest
 from itertools import islice
 from typing import Any
 
 from thinktui.core.model.entries import DescribedTool, Entry, Recommendation, Refusal, Step
 
 _MAX_PROBLEMS = 50
+_LONGEST_TOOL_NAME = 64
 
 
 def tool_names(*lists: Iterable[str | DescribedTool] | None) -> set[str]:
@@ -46,8 +48,13 @@ def _unknown(tools: Sequence[Recommendation], available: set[str], path: str) ->
 
 def _nearest(name: str, available: set[str]) -> str | None:
     by_lower = {tool.lower(): tool for tool in sorted(available)[:1000]}
+    name = name.lower()
+    # difflib takes milliseconds over each long name, so it gets only the few that share the most pieces with this one.
+    pieces = {name[start : start + 3] for start in range(0, len(name), 1 + len(name) // 16)}
+    likely = nlargest(5, by_lower, key=lambda tool: (sum(map(tool.__contains__, pieces)), -abs(len(tool) - len(name))))
+    near = get_close_matches(name, likely, n=1) if len(name) <= _LONGEST_TOOL_NAME else []
     # Clients prefix a tool's name with its server's, and models often leave that out.
-    near = get_close_matches(name.lower(), by_lower, n=1) or [tool for tool in by_lower if tool.endswith(name.lower())]
+    near = near or [tool for tool in by_lower if tool.endswith(name)]
     return by_lower[near[0]] if near else None
 
 

@@ -13,7 +13,6 @@ from thinktui.core.model.fields import (
     DEFAULT_HISTORY_SIZE,
     DEFAULT_PAGE,
     DEFAULT_SESSION,
-    MAX_ITEMS,
     SESSION,
     STEP,
     field_named,
@@ -120,7 +119,7 @@ class Recorder:
         if isinstance(error, SpoolError):
             return
         reason = str(error) if isinstance(error, InvalidArguments) else f"thinktui failed: {type(error).__name__}"
-        members = repaired(sent, STEP, lambda _: None) if len(sent) <= MAX_ITEMS else sent
+        members = repaired(sent, STEP, lambda _: None)
         fields = {"thought": SESSION, "session_id": SESSION}
         known = {field_named(key, fields): value for key, value in members.items()}
         name = DEFAULT_SESSION

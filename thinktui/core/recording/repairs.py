@@ -17,7 +17,10 @@ Fields = Mapping[str, Field]
 Warn = Callable[[str], None]
 
 _NO_NAME = ("None", "undefined")
+# Repairs are slow beside reading, so they leave alone what is far larger than any real call.
+_MAX_MEMBERS = 40
 _MAX_WRAPPERS = 3
+_MAX_LITERAL_CHARACTERS = 10_000
 # The tags in which models write a call, before their client turns it into JSON.
 _MARKUP = {"parameter", "invoke", "function", "function_calls", "tool_call", "arg_key", "arg_value"}
 _TAG = re.compile(
@@ -32,10 +35,12 @@ _MID_SENTENCE = re.compile(r"(?:\w +|[:,(]\s*)\Z")
 
 def repaired(sent: Members, fields: Fields, warn: Warn) -> Members:
     """One object's members as they were meant. Each repair is told to `warn`."""
-    if _is_clean(sent, fields):
+    if _is_clean(sent, fields) or len(sent) > _MAX_MEMBERS:
         return sent
     for _ in range(_MAX_WRAPPERS):
-        sent = _unwrapped(sent, fields, warn)
+        outer, sent = sent, _unwrapped(sent, fields, warn)
+        if sent is outer:
+            break
     sent = _with_swallowed_fields(_with_clean_keys(sent, fields, warn), fields, warn)
     sent = {key: _value(key, value, fields, warn) for key, value in sent.items()}
     return _without_filler(sent, fields, warn)
@@ -78,7 +83,7 @@ def _unwrapped(sent: Members, fields: Fields, warn: Warn) -> Members:
     if len(wrappers) != 1:
         return sent
     [(wrapper, inner)] = wrappers.items()
-    if len(inner) != 1 and not any(field_named(name, fields) for name in inner):
+    if len(inner) > _MAX_MEMBERS or (len(inner) != 1 and not any(field_named(name, fields) for name in inner)):
         return sent
     warn(f"{wrapper} held the fields, which were taken out of it")
     return {key: value for key, value in sent.items() if key != wrapper} | inner
@@ -103,7 +108,7 @@ def _with_swallowed_fields(sent: Members, fields: Fields, warn: Warn) -> Members
     for key, text in sent.items():
         if not (isinstance(text, str) and "</" in text and field_named(key, fields)):
             continue
-        if len(text) > 2 * MAX_STEP_CHARACTERS or not (tail := _tail_of_tags(text, fields)):
+        if len(text) > MAX_STEP_CHARACTERS or not (tail := _tail_of_tags(text, fields)):
             continue
         start, found = tail
         head = text[: start.start()]
@@ -163,7 +168,7 @@ def _value(key: str, value: Any, fields: Fields, warn: Warn) -> Any:
 
 def _literal_in(text: Any) -> Any:
     """An array or object as Python prints it; anything else as it is."""
-    if isinstance(text, str) and len(text) <= MAX_STEP_CHARACTERS and text.lstrip().startswith(("[", "{")):
+    if isinstance(text, str) and len(text) <= _MAX_LITERAL_CHARACTERS and text.lstrip().startswith(("[", "{")):
         with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError, OverflowError):
             return json.loads(json.dumps(ast.literal_eval(text.strip())))
     return text
@@ -172,7 +177,9 @@ def _literal_in(text: Any) -> Any:
 def _without_filler(sent: Members, fields: Fields, warn: Warn) -> Members:
     """A model that fills in every field has step 1 revise itself and branch from itself. It means a new problem."""
     keys = {field_named(key, fields): key for key in sent}
-    said = {name: str(value).lower() for name, key in keys.items() if isinstance(value := sent[key], str | int)}
+    said = {
+        name: str(value).lower() for name, key in keys.items() if isinstance(value := sent[key], str) or value in (0, 1)
+    }
     if (
         (said.get("thought_number"), said.get("is_revision")) != ("1", "false")
         or not {said.get("revises_thought"), said.get("branch_from_thought")} <= {"0", "1"}
