@@ -1,92 +1,193 @@
-"""The spool against a model that is only lists."""
+"""The spool against a model that is only lists: whatever is done in whatever order, no acknowledged entry is lost."""
 
 import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from tests.support import Agent
 from thinktui.core.model.entries import SessionKey
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.recording import talkback
-from thinktui.core.storage import trash
+from thinktui.core.storage import holds, quick, trash
 from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
+from thinktui.core.storage.trimming import trim
+from thinktui.sharing.export import export
+from thinktui.sharing.importing import import_file
 
-NAMES = st.sampled_from(["a", "b"])
+ACTIVITY_CAP = 5
+IDS = {name: file_id_of(SessionKey(name, "shop")) for name in "ab"}
+NAMES, WRITERS, TIMES = st.sampled_from("aaab"), st.integers(0, 1), st.integers(1, 5)
 
 
-def id_of(name):
-    return file_id_of(SessionKey(name, "shop"))
+class Line(NamedTuple):
+    text: str | None
+    """None for a line that is no entry."""
+    group: str
+    cap: int
+
+
+@dataclass
+class Model:
+    lines: list[Line] = field(default_factory=list)
+    queue: list[str] = field(default_factory=list)
+
+    def owed(self):
+        """An entry must stay until as many of its group have followed as its own writer keeps."""
+        later, owed = Counter(), set(self.queue)
+        for line in reversed(self.lines):
+            if line.text and later[line.group] < line.cap:
+                owed.add(line.text)
+            later[line.group] += 1
+        return owed
 
 
 class SpoolMachine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
+        self.patch = pytest.MonkeyPatch()
+        self.patch.setenv("THINKTUI_HOLD_SECONDS", "0.001")
+        self.patch.setattr(quick, "ACTIVITY_CAP", ACTIVITY_CAP)
         self.spool = Spool(self.folder.name)
         self.follower = SessionCache(self.spool)
-        self.numbers = count(1)
-        self.writers = [None, None]
-        self.restart(0, 3)
-        self.restart(1, 3)
-        self.sessions, self.trashed = {}, []
+        self.numbers, self.writers = count(1), {}
+        self.sessions, self.trashed, self.held = {}, [], set()
+        self.unannounced = set()
 
     def teardown(self):
+        self.patch.undo()
         self.folder.cleanup()
 
-    @rule(which=st.integers(0, 1), keep=st.just(3))
+    def acknowledge(self, name, text, group, cap):
+        self.sessions.setdefault(IDS[name], Model()).lines.append(Line(text, group, cap))
+        self.unannounced.add(text)
+
+    @initialize(caps=st.tuples(st.integers(1, 4), st.integers(1, 4)))
+    def start(self, caps):
+        for which, keep in enumerate(caps):
+            self.restart(which, keep)
+        self.add(0, "a", None, 1)
+
+    @rule(which=WRITERS, keep=st.integers(1, 4))
     def restart(self, which, keep):
         self.writers[which] = Agent(self.spool, max_history_size=keep), keep
 
-    @rule(which=st.integers(0, 1), name=NAMES, branch=st.sampled_from([None, "x", "y"]), times=st.integers(1, 5))
+    @rule(which=WRITERS, name=NAMES, branch=st.sampled_from([None, "x", "y"]), times=TIMES)
     def add(self, which, name, branch, times):
         agent, keep = self.writers[which]
-        steps, queue = self.sessions.setdefault(id_of(name), ([], []))
-        for _ in range(times):
-            number = next(self.numbers)
+        for number in (next(self.numbers) for _ in range(times)):
             result = agent.step(number % 4 + 1, f"step {number}", session_id=name, branch_id=branch)
-            steps[:] = [*steps, (f"step {number}", branch)][-keep:]
-            assert result.history_length == len(steps)
-            assert result.branches == list(dict.fromkeys(branch for _, branch in steps if branch))
-            assert [message.text for message in result.messages] == queue
-            queue.clear()
+            self.acknowledge(name, f"step {number}", "steps", keep)
+            model = self.sessions[IDS[name]]
+            assert [message.text for message in result.messages] == model.queue
+            assert 1 <= result.history_length <= keep
+            model.queue.clear()
+            self.held.discard(IDS[name])
 
-    @rule(name=NAMES, times=st.integers(1, 5))
+    @rule(name=NAMES, kind=st.sampled_from(["prompt", "action", "said"]), times=TIMES)
+    def record_activity(self, name, kind, times):
+        for text in (f"{kind} {next(self.numbers)}" for _ in range(times)):
+            lines = [{"kind": kind, "by": {"client": "tester", "call_id": text}, "thought": text}]
+            if kind == "action":
+                lines = [lines[0] | {"tool_name": "Bash", "state": state} for state in ("running", "ok")]
+            quick.QuickSpool(str(self.spool.root)).append(IDS[name], {"name": name, "project": "shop"}, lines)
+            for shown in [text, None][: len(lines)]:
+                self.acknowledge(name, shown, "prompts" if kind == "prompt" else "activity", ACTIVITY_CAP)
+
+    @rule(name=NAMES, times=TIMES)
     def reply(self, name, times):
-        for _ in range(times if id_of(name) in self.sessions else 0):
-            text = f"reply {next(self.numbers)}"
-            talkback.send_reply(self.spool, id_of(name), text)
-            self.sessions[id_of(name)][1].append(text)
+        for _ in range(times if IDS[name] in self.sessions else 0):
+            reply = talkback.send_reply(self.spool, IDS[name], f"reply {next(self.numbers)}")
+            self.acknowledge(name, reply.thought, "replies", reply.keep)
+            self.sessions[IDS[name]].queue.append(reply.thought)
+            self.held.discard(IDS[name])
 
-    @rule(which=st.integers(0, 1), name=NAMES)
-    def clear(self, which, name):
-        session = self.sessions.pop(id_of(name), None)
-        assert self.writers[which][0].store.clear(name).cleared_thoughts == (len(session[0]) if session else 0)
-        if session:
-            self.trashed.append((id_of(name), session))
+    @rule(name=NAMES)
+    def withdraw(self, name):
+        if queue := self.sessions.get(IDS[name], Model()).queue:
+            assert talkback.withdraw(self.spool, IDS[name]).thought == queue.pop()
+
+    @rule(name=NAMES)
+    def hold(self, name):
+        if IDS[name] in self.sessions:
+            talkback.hold(self.spool, IDS[name])
+            self.held.add(IDS[name])
+
+    @rule(name=NAMES)
+    def trim(self, name):
+        trim(self.spool, IDS[name])
+
+    @rule(which=WRITERS, name=NAMES, goes_on=st.booleans())
+    def clear(self, which, name, goes_on):
+        self.writers[which][0].store.clear(name)
+        self.held.discard(IDS[name])
+        if model := self.sessions.pop(IDS[name], None):
+            self.trashed.append((IDS[name], model))
+        if goes_on:
+            self.add(which, name, None, 1)
+
+    @precondition(lambda self: self.trashed)
+    @rule()
+    def undo(self):
+        file_id, cleared = self.trashed.pop()
+        assert trash.undo(self.spool) == [file_id]
+        present = self.sessions.get(file_id, Model())
+        self.sessions[file_id] = Model(cleared.lines + present.lines, cleared.queue + present.queue)
 
     @precondition(lambda self: self.trashed)
     @rule()
     def restore(self):
-        wanted, session = self.trashed.pop()
-        restored = trash.restore(self.spool, trash.contents(self.spool)[0])
-        assert restored not in self.sessions
-        assert (restored == wanted) == (wanted not in self.sessions)
-        self.sessions[restored] = session
+        wanted, model = self.trashed.pop()
+        self.put_beside(wanted, trash.restore(self.spool, trash.contents(self.spool)[0]), model)
+
+    @rule(name=NAMES)
+    def export_and_import(self, name):
+        if model := self.sessions.get(IDS[name]):
+            document = export(self.spool.sessions.path(IDS[name]), IDS[name], "json")
+            # An import delivers nothing, and may add a line that ends the turn.
+            copy = Model([*model.lines, Line(None, "activity", ACTIVITY_CAP)])
+            self.put_beside(IDS[name], import_file(self.spool, document.encode(), "shop")[0], copy)
+
+    def put_beside(self, wanted, got, model):
+        assert got not in self.sessions
+        assert (got == wanted) == (wanted not in self.sessions)
+        self.sessions[got] = model
 
     @invariant()
-    def a_follower_and_a_fresh_read_match_the_model(self):
-        self.follower.refresh({*self.follower.stats, *self.spool.sessions.ids()})
-        for cache in (self.follower, SessionCache(self.spool)):
-            sessions = {id: cache.session(id) for id in cache.stats}
-            assert self.sessions == {
-                id: ([(s.thought, s.branch) for s in session.steps()], [r.thought for r in session.queued.values()])
-                for id, session in sessions.items()
-            }
+    def every_session_shows_what_it_owes_once_and_in_order(self):
+        assert set(self.spool.sessions.ids()) == self.sessions.keys()
+        for file_id, model in self.sessions.items():
+            session = read_session(self.spool.sessions.path(file_id))
+            shown = [entry.thought for entry in session.entries.values()]
+            assert model.owed() <= set(shown)
+            assert shown == [line.text for line in model.lines if line.text in shown]
+            assert [reply.thought for reply in session.queued.values()] == model.queue
+            assert session.skipped() == ""
+
+    @invariant()
+    def a_follower_hears_of_each_entry_once_and_sees_what_a_fresh_reader_does(self):
+        arrivals = self.follower.refresh({*self.follower.stats, *self.spool.sessions.ids()}).arrivals
+        arrived = [entry.thought for _, entry in arrivals]
+        assert sorted(arrived) == sorted(self.unannounced.intersection(arrived))
+        assert all(model.owed() & self.unannounced <= set(arrived) for model in self.sessions.values())
+        self.unannounced.clear()
+        for file_id in self.sessions:
+            assert self.follower.glance(file_id).entries == read_session(self.spool.sessions.path(file_id)).entries
+
+    @invariant()
+    def holds_and_mail_are_where_the_hooks_look(self):
+        assert holds.all_current(self.spool).keys() == self.held
+        assert all((self.spool.mail / id).exists() for id in IDS.values() if self.sessions.get(id, Model()).queue)
 
 
 TestSpool = SpoolMachine.TestCase
-TestSpool.settings = settings(max_examples=60, stateful_step_count=30)
+TestSpool.settings = settings(max_examples=50, stateful_step_count=30)

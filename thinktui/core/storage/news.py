@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, TypeVar
 
 from thinktui.core.model.entries import Record
+from thinktui.core.model.identity import is_copy
 from thinktui.core.model.session import Session
 from thinktui.core.storage.reader import Reader
 from thinktui.core.storage.spool import FileStat
@@ -43,6 +44,9 @@ class News:
 
     def read(self, file_id: str, reader: Reader[SessionT]) -> list[Record]:
         """Bring the reader up to date, and return the lines that are news."""
+        if is_copy(file_id):
+            reader.refresh()
+            return []
         records: list[Record] = []
         seen = self._seen.get(file_id, _Seen(None, self._began_at))
         followed = reader.session if reader.offset else None
