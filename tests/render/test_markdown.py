@@ -16,7 +16,7 @@ from thinktui.render.spans import text_of, width_of
 
 PIECES = ["word", "x" * 30, " ", "    ", "\n", "\n\n", "\r\n", "- ", "7. ", "# ", "> ", "> " * 25, "*", "**", "_", "~~"]
 PIECES += ["`", "\n```", "\n```py\n", "|", "\n|a|b|\n|-|:-:|\n", "\n---\n", "<b>", "[t](u)", "[r]: u", "&lt;", "\\"]
-PIECES += ["中文", "⚠️", "\t", "\x1b", "line\n" * 79, "long " * 499]
+PIECES += ["中文", "⚠️", "\t", "\x1b", "line\n" * 49, "long " * 499]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 
 
@@ -119,6 +119,10 @@ def test_a_long_text_shows_no_seams(opening, line, first, shown):
     numbers = range(100, 400)
     expected = first + [text.format(number) for number in numbers for text in shown]
     assert "\n".join(drawn(opening + "".join(map(line.format, numbers)))) == "\n".join(expected).rstrip()
+
+
+def test_a_very_long_paragraph_is_cut_between_sentences():
+    assert "`" not in "".join(drawn("Run `a b c d e f g h` now. " * 400))
 
 
 def test_the_first_screen_of_a_long_text_parses_little_of_it(monkeypatch):

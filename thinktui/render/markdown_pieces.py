@@ -1,5 +1,6 @@
 """Cuts long Markdown into pieces that can be parsed one by one, between blocks wherever that is possible."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from markdown_it.tree import SyntaxTreeNode
 from thinktui.render.markdown_rules import parser
 
 _CHARACTERS = 2500
-_LINES = 80
+_LINES = 50
+_BLANK_LINES = re.compile(r"(?: *\n)*")
 
 
 class Piece(NamedTuple):
@@ -31,13 +33,13 @@ def pieces(text: str) -> Iterator[Piece]:
             if line:
                 # The last block may be cut short, so it is left for the next piece.
                 end = max(start, end - len("\n".join(lines[line:])))
-                tokens, lines = _without_the_rest(tokens, index), [*lines[:line], ""]
+                tokens = _without_the_rest(tokens, index)
             else:
                 opening = _opening(tokens[0], lines)
         yield Piece(SyntaxTreeNode(tokens), follows_gap, goes_on)
-        follows_gap = not opening and len(lines) > 1 and not (lines[-2] + lines[-1]).strip()
-        follows_gap = follows_gap or (not opening and text[end - 1 : end + 1] == "\n\n")
-        start = end
+        blank = None if opening else _BLANK_LINES.match(text, end)
+        start = blank.end() if blank else end
+        follows_gap = bool(blank) and text[max(0, start - 200) : start].replace(" ", "").endswith("\n\n")
 
 
 def _end_of_piece(text: str, start: int) -> int:
@@ -45,7 +47,10 @@ def _end_of_piece(text: str, start: int) -> int:
     *lines, rest = part.split("\n", _LINES)
     if len(lines) < _LINES and start + len(part) == len(text):
         return len(text)
-    return start + (len(part) - len(rest) or part.rfind(" ") + 1 or len(part))
+    if lines:
+        return start + len(part) - len(rest)
+    # One very long line. After a sentence, the cut looks like a new paragraph and seldom parts a pair of marks.
+    return start + next((part.rfind(mark) + len(mark) for mark in (". ", "。", " ") if mark in part), len(part))
 
 
 def _last_start(tokens: list[Token]) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 _DEEPEST = 12
+_MOST_COLUMNS = 24
 _MARKS = re.compile(r"\*+|_+")
 _NOT_A_WORD = re.compile(r"\W+")
 _IN_A_NAME = re.compile(r"[A-Za-z0-9_/\\]")
@@ -37,7 +38,9 @@ def parser() -> MarkdownIt:
 
 
 def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """A table drops the cells that its header has no column for. Such a one stays text."""
+    """A table drops the cells that its header has no column for. Such a one stays text, as does a very wide one."""
+    if state.src.count("|", state.bMarks[start], state.eMarks[start]) > _MOST_COLUMNS:
+        return False
     count, line = len(state.tokens), state.line
     found = table(state, start, end, silent)
     if silent or not found:
