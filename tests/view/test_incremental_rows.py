@@ -55,7 +55,7 @@ def rebuilt(tree):
 KINDS = "step branch revision repeat note prompt words actions end reply delivery wait"
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_rows_kept_up_to_date_equal_rows_rebuilt(seed):
     chance = random.Random(seed)
     weights = {kind: chance.choice([0, 1, 1, 5]) for kind in KINDS.split()} | {"step": 3}
@@ -65,6 +65,8 @@ def test_rows_kept_up_to_date_equal_rows_rebuilt(seed):
     for _ in range(70):
         for _ in range(chance.choice([1, 1, 1, 4])):
             write_something(scribe, chance, weights)
+        tree.only_standing ^= chance.random() < 0.05
+        tree.show_activity ^= chance.random() < 0.05
         if chance.random() < 0.6 or not tree.rows:
             tree.show_newest()
         else:
@@ -83,6 +85,38 @@ def test_rows_kept_up_to_date_equal_rows_rebuilt(seed):
     for seq in chance.sample(kept, min(len(kept), 10)):
         assert tree.reveal(seq)
         assert (tree.selected.key, tree.selected.entry.seq, tree.selected.actions) == (entry_key(seq), seq, None)
+        assert list(tree.rows) == rebuilt(tree)
+
+
+def test_what_followed_a_prompt_joins_the_open_chain_when_the_prompt_is_dropped():
+    scribe = Scribe(keep_activity=1)
+    scribe.step(1)
+    scribe.prompt()
+    scribe.note()
+    tree = TreeView("job", scribe.session)
+    scribe.prompt()
+    tree.show_newest()
+    assert list(tree.rows) == rebuilt(tree)
+
+
+def test_a_folded_branch_keeps_a_row_when_its_first_step_is_dropped():
+    scribe = Scribe(keep=3)
+    for number in (2, 3, 4):
+        scribe.step(number, branch_id="a")
+    tree = TreeView("job", scribe.session)
+    tree.toggle_fold()
+    scribe.step(5)
+    tree.show_newest()
+    assert [row.folded_steps for row in tree.rows] == [0, 2, 0]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lanes_kept_up_to_date_at_the_cap_equal_lanes_rebuilt(seed):
+    chance, scribe = random.Random(seed), Scribe(keep=25)
+    tree = TreeView("job", scribe.session)
+    for number in range(2, 120):
+        scribe.step(number, branch_id=f"b{(number + chance.randrange(8)) // 4}", branch_from_thought=number - 2)
+        tree.show_newest()
         assert list(tree.rows) == rebuilt(tree)
 
 

@@ -98,7 +98,7 @@ class Outline:
                 timeline.entries[entry.seq] = entry
             else:
                 timeline.add(entry, self._place(entry))
-                stale.update(timeline.moved_by_coming(entry), self._neighbours(entry))
+                stale.update(timeline.moved_by_coming(entry))
             stale.add(entry.seq)
         self.reconsider(stale | self._take_in_runs())
 
@@ -115,6 +115,14 @@ class Outline:
             self._take_out(self.slot_of.pop(seq))
         for slot in filter(None, moved.values()):
             self._put_in(slot)
+
+    def set_filters(self, *, only_standing: bool, show_activity: bool) -> None:
+        folds, timeline = self.folds, self.timeline
+        stale = list(timeline.successors) if only_standing != folds.only_standing else []
+        if show_activity != folds.show_activity:
+            stale += (seq for seq, entry in timeline.entries.items() if isinstance(entry, Action))
+        folds.only_standing, folds.show_activity = only_standing, show_activity
+        self.reconsider(stale)
 
     def is_folded(self, block: int) -> bool:
         going_on = self.folds.going_on

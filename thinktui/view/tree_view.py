@@ -155,7 +155,8 @@ class TreeView(Listing):
     @property
     def _basis(self) -> tuple[object, ...]:
         """A change to any of these takes a new outline."""
-        return self.session, self.only_standing, self.show_activity, self.replay, self.replay and self.replay.shown
+        replay = self.replay
+        return self.session, replay and (replay, replay.shown, self.only_standing, self.show_activity)
 
     def _build(self) -> None:
         self._built_on, self._bookmark = self._basis, Bookmark(self.session)
@@ -176,6 +177,7 @@ class TreeView(Listing):
         else:
             self._bookmark = Bookmark(self.session)
             self._outline.update(*news)
+            self._outline.set_filters(only_standing=self.only_standing, show_activity=self.show_activity)
 
     def _keep_new_chains_open(self) -> None:
         since, chains = self._bookmark.next_seq, reversed(self.session.tree.chains.values())
