@@ -27,7 +27,7 @@ from thinktui.view.rows import build_rows, lone_row
 @json_option
 @spool_option
 def show_command(spool: Spool, session: str, as_json: bool) -> None:
-    """Print a session: its thoughts as a tree, and what the agent did between them."""
+    """Print what a session's agent thought and did."""
     file_id = find_session(spool, session)
     found = read_session(spool.sessions.path(file_id))
     if as_json:

@@ -1,3 +1,1 @@
 """Exports and imports."""
-
-EXTENSIONS = {"md": ".md", "json": ".json", "html": ".html", "mermaid": ".mmd"}

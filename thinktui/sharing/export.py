@@ -44,7 +44,3 @@ def write_into_folder(document: Document, form: str, folder: Path) -> Path:
     except OSError as error:
         raise ThinktuiError(f"cannot write {path}: {error.strerror}") from error
     return path
-
-
-def export(path: str, file_id: str, form: str) -> str:
-    return "".join(f"{piece}\n" for piece in FORMATS[form].write(Document(path, file_id)))
