@@ -74,10 +74,13 @@ def test_a_client_that_is_killed_is_gone(shop):
     assert status() == "gone"
 
 
-def test_a_denial_is_learnt_from_the_transcript(claude):
+@pytest.mark.parametrize(("has_asked", "state"), [(True, "skipped"), (False, "unknown")])
+def test_a_denial_or_esc_is_learnt_from_the_transcript(claude, has_asked, state):
     claude.prompt()
     call = claude.call("rm README.md")
     claude.before(call)
+    if has_asked:
+        claude.ask(call)
     denial = {"type": "tool_result", "tool_use_id": call["tool_use_id"], "is_error": True}
     blocks = [
         denial | {"content": "The user doesn't want to proceed"},
@@ -85,7 +88,7 @@ def test_a_denial_is_learnt_from_the_transcript(claude):
     ]
     claude.log({"type": "user", "message": {"content": blocks}})
     claude.send("SessionEnd")
-    assert (status(), actions()[0]["state"]) == ("done", "skipped")
+    assert (status(), actions()[0]["state"]) == ("done", state)
 
 
 def test_what_the_client_made_up_is_not_shown_as_the_users(claude):

@@ -33,7 +33,9 @@ class Call(Struct):
             duration = max(0, round((line.created_at - old.created_at).total_seconds() * 1000))
         exit_code = old.exit_code if line.exit_code is None else line.exit_code
         self.action = replace(old, output=line.output or old.output, exit_code=exit_code, duration_ms=duration)
-        self.become(line.state)
+        # A transcript words Esc during a call as it does a denial, but a call that never asked had begun to run.
+        was_cut_off = not line.tool_name and line.state == "skipped" and old.state == "running"
+        self.become("unknown" if was_cut_off else line.state)
 
     def become(self, state: ActionState) -> None:
         self.action = replace(self.action, state=state, failures=self.failures_before + 1 if state == "failed" else 0)
