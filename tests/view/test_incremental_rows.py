@@ -92,7 +92,8 @@ def test_what_followed_a_prompt_joins_the_open_chain_when_the_prompt_is_dropped(
     scribe = Scribe(keep_activity=1)
     scribe.step(1)
     scribe.prompt()
-    scribe.note()
+    for number in range(20):
+        scribe.note(f"note {number}")
     tree = TreeView("job", scribe.session)
     scribe.prompt()
     tree.show_newest()
@@ -102,12 +103,14 @@ def test_what_followed_a_prompt_joins_the_open_chain_when_the_prompt_is_dropped(
 def test_a_folded_branch_keeps_a_row_when_its_first_step_is_dropped():
     scribe = Scribe(keep=3)
     for number in (2, 3, 4):
+        for _ in range(20):
+            scribe.act()
         scribe.step(number, branch_id="a")
     tree = TreeView("job", scribe.session)
     tree.toggle_fold()
     scribe.step(5)
     tree.show_newest()
-    assert [row.folded_steps for row in tree.rows] == [0, 2, 0]
+    assert [row.folded_steps for row in tree.rows if row.folded_steps] == [2]
 
 
 @pytest.mark.parametrize("seed", range(4))

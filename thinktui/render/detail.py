@@ -70,10 +70,6 @@ def lazy_detail(row: Row, session: Session, width: int, query: Query | None = No
     return LazyLines(Detail(session, width, query).draw(row), estimate_lines(row.entry.thought, width))
 
 
-def draw_detail(row: Row, session: Session, width: int, query: Query | None = None) -> list[Line]:
-    return list(lazy_detail(row, session, width, query))
-
-
 class Detail:
     """Draws an entry as sections, each only when it is reached. `diffs` sets a revision against what it revises."""
 
