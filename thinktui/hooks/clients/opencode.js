@@ -59,17 +59,17 @@ export const Thinktui = async ({ client, directory }) => {
       if (!turn) return
       if (["reasoning", "text"].includes(part.type) && part.time?.end && !part.synthetic) turn.parts.set(part.id, part)
       const call = part.state?.status === "error" && ended(part.sessionID, part.callID)
-      if (call) send("error", part.sessionID, { ...call, error: part.state.error })
+      if (call) return send("error", part.sessionID, { ...call, error: part.state.error })
     },
     "permission.asked"({ id, sessionID, permission, tool }) {
       const turn = turnOf(sessionID)
       turn.asked.set(id, turn.calls.get(tool?.callID))
-      send("asked", sessionID, { ...turn.asked.get(id), question: permission })
+      return send("asked", sessionID, { ...turn.asked.get(id), question: permission })
     },
     "permission.replied"({ sessionID, requestID, reply }) {
       const turn = turnOf(sessionID)
       turn.isCutShort = reply === "reject"
-      if (reply !== "reject" && turn.asked.get(requestID)) send("approved", sessionID, turn.asked.get(requestID))
+      if (reply !== "reject" && turn.asked.get(requestID)) return send("approved", sessionID, turn.asked.get(requestID))
     },
     "session.error"({ sessionID }) {
       const turn = turns.get(sessionID)
@@ -105,7 +105,9 @@ export const Thinktui = async ({ client, directory }) => {
   })
 
   return {
-    event: harmless(({ event }) => void harmless(events[event.type] ?? (() => {}))(event.properties)),
+    event: harmless(async ({ event }) => {
+      await events[event.type]?.(event.properties)
+    }),
     dispose: () => queue,
     "chat.message": harmless(async ({ sessionID }, { message: { id }, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.metadata?.thinktui)
