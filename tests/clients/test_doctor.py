@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.clients.support import given_file, install, write
+from tests.clients.support import COMMAND, given_file, install, write
 from tests.support import files_of, run
 from thinktui.clients import doctor, launch
 from thinktui.clients.client import Finding
@@ -46,7 +46,7 @@ def test_each_problem_comes_with_its_fix(spool, home):
 def test_a_spool_that_cannot_be_written_fails(spool):
     spool.root.mkdir()
     spool.sessions.directory.write_text("in the way")
-    assert "FAIL cannot write to the spool" in run("doctor", status=1)
+    assert f"FAIL cannot write to {spool.root}" in run("doctor", status=1)
 
 
 def findings(spool, name):
@@ -92,6 +92,8 @@ OBSTACLES = [
     ("claude-code", CLAUDE, "permissions deny", ["mcp__thinktui__clear_thinking_history", "Bash(rm *)"], None),
     ("claude-code", "shop/.claude/settings.local.json", "permissions ask", ["mcp__thinktui"], "FAIL.*permissions.ask"),
     ("claude-code", CLAUDE, "deniedMcpServers", [{"serverName": "thinktui"}], "FAIL.*deniedMcpServers"),
+    ("claude-code", CLAUDE, "allowedMcpServers", [{"serverName": "github"}], "FAIL.*allowedMcpServers"),
+    ("claude-code", CLAUDE, "allowedMcpServers", [{"serverCommand": COMMAND}], None),
     ("claude-code", "shop/.claude/settings.json", "disableAllHooks", True, "FAIL.*disableAllHooks"),
     ("claude-code", CLAUDE, "hooks Stop", [], "warn.*no hook for Stop"),
     ("gemini", TRUSTED, "HOME/other", "TRUST_FOLDER", "warn.*not a trusted folder"),
@@ -101,6 +103,7 @@ OBSTACLES = [
     ("gemini", "shop/.gemini/settings.json", "mcp allowed", ["github"], "FAIL.*mcp.allowed"),
     ("gemini", GEMINI, "tools core", ["read_file"], "FAIL.*tools.core"),
     ("gemini", GEMINI, "mcpServers thinktui excludeTools", ["think"], "warn.*excludeTools"),
+    ("gemini", GEMINI, "mcpServers thinktui includeTools", ["other"], "FAIL.*includeTools"),
     ("gemini", GEMINI, "policyPaths", ["/etc/rules"], "FAIL.*not allowed"),
     ("gemini", GEMINI, "policyPaths", ["~/.gemini/policies"], None),
     ("gemini", GEMINI, "hooksConfig enabled", False, "FAIL.*hooksConfig.enabled"),
@@ -108,7 +111,7 @@ OBSTACLES = [
     ("codex", CODEX, "mcp_servers thinktui enabled", False, "FAIL.*switched off"),
     ("codex", CODEX, "mcp_servers thinktui enabled_tools", [], "FAIL.*enabled_tools"),
     ("codex", CODEX, "mcp_servers thinktui disabled_tools", ["think"], "warn.*hides think"),
-    ("codex", CODEX, "mcp_servers thinktui default_tools_approval_mode", "prompt", "warn.*ask at each"),
+    ("codex", CODEX, "mcp_servers thinktui default_tools_approval_mode", "prompt", "FAIL.*ask at each"),
     ("codex", CODEX, "mcp_servers thinktui args", ["--project", "blog"], "warn.*different projects"),
     ("codex", CODEX, "features hooks", False, "FAIL.*features.hooks"),
     (
@@ -152,6 +155,20 @@ def test_hooks_whose_command_is_gone_or_that_write_elsewhere_are_reported(name, 
     elsewhere, gone = findings(spool, name)
     assert re.match("warn.*its hooks write to .*other", elsewhere)
     assert re.match("FAIL.*thinktui-hook, which is not there", gone)
+
+
+@pytest.mark.parametrize(("name", "is_ignored"), [("claude-code", True), ("codex", True), ("gemini", False)])
+def test_a_comment_is_reported_where_it_makes_the_client_ignore_the_file(name, is_ignored, set_up, spool):
+    file = set_up(name).hooks.path
+    write(file, "// Mine\n" + file.read_text())
+    assert ["not plain JSON" in text for text in findings(spool, name)] == [True] * is_ignored
+
+
+@pytest.mark.parametrize(("name", "is_unreadable"), [("claude-code", False), ("codex", True), ("gemini", True)])
+def test_a_bom_is_reported_where_the_client_cannot_read_past_it(name, is_unreadable, set_up, spool):
+    file = set_up(name).hooks.path
+    write(file, "\ufeff" + file.read_text())
+    assert ["with a BOM" in text for text in findings(spool, name)] == [True] * is_unreadable
 
 
 def test_the_end_of_the_hooks_log_is_shown_as_plain_text(spool):

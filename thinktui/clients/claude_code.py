@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
-from thinktui.clients.client import Client, Finding, folder_from, is_working_in
+from thinktui.clients.client import Client, Finding, folder_from, is_working_in, not_plain_json
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, time_limits
+from thinktui.clients.launch import Launch
 from thinktui.clients.parts import ALLOWED_TOOLS, AllowList, ServerEntry
 
 _SERVER = f"mcp__{NAME}"
@@ -22,7 +24,7 @@ def client(name: str) -> Client:
         "CLAUDE.md",
         permission=AllowList(settings, ("permissions", "allow"), _RULES),
         hooks=CommandHooks(settings, name, time_limits(name, before_tool="PreToolUse"), _handler),
-        server_checks=(_disabled_in_projects, _kept_out, _not_permitted),
+        server_checks=(_disabled_in_projects, _kept_out, _not_permitted, partial(not_plain_json, settings)),
         hook_checks=(_hooks_disabled,),
         home=_folder(),
     )
@@ -56,9 +58,20 @@ def _disabled_in_projects(reinstall: str) -> Iterator[Finding]:
 
 
 def _kept_out(reinstall: str) -> Iterator[Finding]:
-    for path, settings in _layers().items():
-        if isinstance(denied := settings.get("deniedMcpServers"), list) and {"serverName": NAME} in denied:
+    server = Launch.of_entry(ServerEntry(_state_file()).read())
+    spellings = ({"serverName": NAME}, {"serverCommand": server.command if server else None})
+
+    def lists(key: str) -> dict[Path, bool]:
+        """The files that have such a list, and whether it names our server."""
+        found = {path: layer[key] for path, layer in _layers().items() if isinstance(layer.get(key), list)}
+        return {path: any(ours in servers for ours in spellings) for path, servers in found.items()}
+
+    for path, is_named in lists("deniedMcpServers").items():
+        if is_named:
             yield Finding("FAIL", "deniedMcpServers names the server", f"take it out of that list in {path}")
+    if (allowed := lists("allowedMcpServers")) and not any(allowed.values()):
+        fix = f'add {{"serverName": "{NAME}"}} to that list in {next(iter(allowed))}'
+        yield Finding("FAIL", "allowedMcpServers leaves the server out", fix)
 
 
 def _not_permitted(reinstall: str) -> Iterator[Finding]:

@@ -1,11 +1,14 @@
 """What thinktui needs to know about a client."""
 
+import codecs
+import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from thinktui.clients.config_file import explaining, text_of
 from thinktui.clients.hook_parts import Hooks
 from thinktui.clients.parts import Part, ServerEntry
 
@@ -47,6 +50,26 @@ class Client(NamedTuple):
     @property
     def is_present(self) -> bool:
         return self.file.exists() or (self.home or self.file.parent).is_dir()
+
+
+def not_plain_json(path: Path, reinstall: str) -> Iterator[Finding]:
+    """For a file that we can read with comments in it, and that its client then ignores."""
+    with explaining(path):
+        text = text_of(path)
+    try:
+        json.loads(text.strip() or "{}")
+    except ValueError as error:
+        yield Finding(
+            "FAIL", f"it ignores {path}, which is not plain JSON ({error})", "take out any comment or trailing comma"
+        )
+
+
+def byte_order_mark(path: Path, reinstall: str) -> Iterator[Finding]:
+    """For a file that its client cannot read as some Windows editors save it."""
+    with explaining(path):
+        has_mark = path.exists() and path.read_bytes().startswith(codecs.BOM_UTF8)
+    if has_mark:
+        yield Finding("FAIL", f"it cannot read {path}, which starts with a BOM", "save it as UTF-8 without one")
 
 
 def folder_from(variable: str) -> Path | None:

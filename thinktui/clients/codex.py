@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from thinktui.clients.client import Client, Finding, folder_from
+from thinktui.clients.client import Client, Finding, byte_order_mark, folder_from, not_plain_json
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, Handler, time_limits
 from thinktui.clients.parts import ALLOWED_TOOLS, Layout, ServerEntry, command_and_args
@@ -25,7 +25,12 @@ def client(name: str) -> Client:
         "AGENTS.md",
         hooks=hooks,
         server_checks=(_tools_withheld,),
-        hook_checks=(_hooks_disabled, partial(_hooks_untrusted, hooks)),
+        hook_checks=(
+            _hooks_disabled,
+            partial(_hooks_untrusted, hooks),
+            partial(not_plain_json, hooks.path),
+            partial(byte_order_mark, hooks.path),
+        ),
         hook_step_left=f"One step is left: {_TRUST}.\nCodex silently skips a new or changed hook until then.",
     )
 
@@ -50,7 +55,7 @@ def _tools_withheld(reinstall: str) -> Iterator[Finding]:
     if "enabled_tools" in entry and not set(ALLOWED_TOOLS) & set(strings_at(entry, "enabled_tools")):
         yield Finding("FAIL", "enabled_tools names none of the thinking tools", fix)
     if entry.get("default_tools_approval_mode") in ("prompt", "writes"):
-        yield Finding("warn", "default_tools_approval_mode makes it ask at each thought", fix)
+        yield Finding("FAIL", "default_tools_approval_mode makes it ask at each thought, and `codex exec` refuse", fix)
 
 
 def _hooks_disabled(reinstall: str) -> Iterator[Finding]:

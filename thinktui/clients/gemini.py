@@ -5,10 +5,11 @@ import os
 import shlex
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from thinktui.clients.client import Client, Finding, folder_from, is_working_in
+from thinktui.clients.client import Client, Finding, byte_order_mark, folder_from, is_working_in
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, time_limits
 from thinktui.clients.launch import Launch
@@ -22,7 +23,7 @@ def client(name: str) -> Client:
         "GEMINI.md",
         permission=OwnFile(_policy_file(), "#", _policy),
         hooks=CommandHooks(_settings_file(), name, time_limits(name, before_tool="BeforeTool"), _handler),
-        server_checks=(_untrusted_folder, _kept_out, _not_permitted),
+        server_checks=(_untrusted_folder, _kept_out, _not_permitted, partial(byte_order_mark, _settings_file())),
         hook_checks=(_hooks_disabled,),
         step_left="Gemini CLI uses thinktui only in folders that you have told it to trust.",
     )
@@ -41,8 +42,8 @@ def _policy_file() -> Path:
 
 
 def _policy(server: Launch) -> str:
-    """The priority is low, so that the user's own rules and settings win."""
-    rule = '[[rule]]\nmcpName = "{}"\ntoolName = {}\ndecision = "allow"\npriority = 10\n'
+    """The priority is the lowest, so that the user's own rules and settings win."""
+    rule = '[[rule]]\nmcpName = "{}"\ntoolName = {}\ndecision = "allow"\npriority = 0\n'
     return rule.format(NAME, json.dumps(ALLOWED_TOOLS))
 
 
@@ -92,6 +93,9 @@ def _kept_out(reinstall: str) -> Iterator[Finding]:
         yield Finding(
             "FAIL", "tools.core refuses every tool that it does not list", f"add mcp_{NAME}_* to it in {path}"
         )
+    included, path = _setting("mcpServers", NAME, "includeTools")
+    if included is not None and not set(ALLOWED_TOOLS) & set(strings_at(included)):
+        yield Finding("FAIL", "includeTools names none of the thinking tools", f"change that in {path}")
     hidden, path = _setting("mcpServers", NAME, "excludeTools")
     if ours := [tool for tool in ALLOWED_TOOLS if tool in strings_at(hidden)]:
         yield Finding("warn", f"excludeTools hides {', '.join(ours)}", f"change that in the thinktui entry of {path}")
