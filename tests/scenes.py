@@ -144,7 +144,7 @@ def _finished(client, project, task, last_words):
 
 def busy(spool, until="'thought_number': 8"):
     write_story(spool, _finished("codex", "shop-api", "Upgrade Django to 6.1", "It is upgraded."), ended=70_000)
-    write_story(spool, _finished("gemini", "docs-site", "Translate the guide", "Twelve pages are done."), ended=9000)
+    write_story(spool, _finished("gemini", "handbook", "Translate the guide", "Twelve pages are done."), ended=9000)
     write_story(spool, LOOP, ended=80)
     write_story(spool, PLAIN, ended=1500)
     write_story(spool, NOTES, ended=140)
@@ -154,7 +154,7 @@ def busy(spool, until="'thought_number': 8"):
 
 
 def holding(spool):
-    written = busy(spool, until="make load-test")
+    written = busy(spool, until="exit_code=2")
     call = list(read_session(spool.sessions.path(written)).entries.values())[-1].thought
     (spool.holds / written).write_bytes(msgspec.json.encode(Hold(until=NOW.timestamp() + 40, call=call)))
 
@@ -192,7 +192,7 @@ _TO_CHECKOUT = ("]", "]")
 _WORDS = tuple("Not against production. Use the staging pool.")
 
 SCENES = {
-    "monitor": Scene(partial(busy, until="POOL_SIZE=2 make load-test'}, output='240"), (132, 38), _TO_CHECKOUT),
+    "monitor": Scene(partial(busy, until="240,000 checkouts"), (132, 42), _TO_CHECKOUT),
     "waiting": Scene(busy, (124, 28), shows="waiting for you"),
     "feed": Scene(busy, (124, 32), ("a",), "All sessions"),
     "revision": Scene(partial(busy, until="revises_thought"), (124, 32), _TO_CHECKOUT, "Changes from"),

@@ -105,6 +105,15 @@ async def test_the_row_under_the_cursor_keeps_its_line_as_others_move(spool):
         assert cursor() == before
 
 
+async def test_a_long_list_keeps_those_in_need_in_sight(spool):
+    agents = [at_work(spool, f"agent{number:02}") for number in range(20)]
+    async with monitoring(spool, size=(80, 24)) as user:
+        await user.press(*"]" * 19)
+        assert "agent00" in user.selected("sessions")
+        ask(agents[7])
+        await user.sees("asks to run rm -r build", "agent00 · shop")
+
+
 def test_ordering_by_need_reads_only_recent_sessions(agent, spool):
     agent.chain("long ago")
     for number in range(300):
@@ -165,6 +174,17 @@ async def test_a_filter_that_makes_no_sense_is_explained_and_esc_keeps_the_old_o
         await user.sees("status: takes one of")
         await user.press("escape")
         await user.sees("filter  work ")
+
+
+async def test_follow_leaves_a_session_that_the_filter_hides(spool):
+    first, second = at_work(spool, "first"), at_work(spool, "second")
+    question = ask(first)
+    ask(second)
+    async with monitoring(spool) as user:
+        await user.press("F", *"status:waiting", "enter")
+        await user.sees("first · shop")
+        first.update(question)
+        await user.sees("second · shop", without="first")
 
 
 def test_each_need_alerts_once_and_nothing_from_before_the_start(spool):

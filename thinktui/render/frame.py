@@ -37,7 +37,7 @@ def draw_frame(titles: Titles, contents: Contents, width: int, height: int, *, a
         inner: Line = [(" ", ""), *text, (" ", "")]
         if y < len(contents.selected) and contents.selected[y]:
             inner = [(words, f"{backdrop} {style}") for words, style in [("▌", "primary"), *inner[1:]]]
-        lines.append([("│", border), *inner, ("┃", "primary" if active else "muted") if y in thumb else ("│", border)])
+        lines.append([("│", border), *inner, ("▐", "primary" if active else "muted") if y in thumb else ("│", border)])
     return [*lines, _edge("╰╯", titles.bottom_left, titles.bottom_right, width, border)]
 
 

@@ -17,7 +17,7 @@ from thinktui.view.layout import Box, PaneName
 from thinktui.view.listing import PagePlace
 from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
-from thinktui.view.viewport import Block, Items, Viewport
+from thinktui.view.viewport import Anchor, Block, Items, Viewport
 
 if TYPE_CHECKING:
     from thinktui.render.page import Page
@@ -76,12 +76,8 @@ class Painter:
                 return Block(draw_trashed(monitor.cache, sessions.items[file_id], width), above)
             return Block(draw_session(monitor, file_id, width), above)
 
-        viewport, has_cursor = monitor.scrolls.sessions, monitor.layout.focus == "sessions"
-        steady = has_cursor and monitor.modes.current != "filter"
-        if not steady:
-            viewport.rewind()
         items = Items(len(order), order.__getitem__, block, sessions.index(monitor.file_id))
-        return _in_view(viewport, items, height, steady=steady)
+        return _in_view(monitor.scrolls.sessions, items, height, monitor.list_anchor)
 
     def _listing(self, width: int, height: int) -> Contents:
         monitor, listing = self._monitor, self._monitor.listing
@@ -164,8 +160,8 @@ class Painter:
         return Contents(lines, extent=scroll.extent)
 
 
-def _in_view(viewport: Viewport, items: Items[Line], height: int, *, steady: bool = False) -> Contents:
-    lines = viewport.lay_out(items, height, steady=steady)
+def _in_view(viewport: Viewport, items: Items[Line], height: int, anchor: Anchor = "top item") -> Contents:
+    lines = viewport.lay_out(items, height, anchor)
     return Contents(lines, [index is not None and index == items.cursor for index in viewport.indexes], viewport.extent)
 
 

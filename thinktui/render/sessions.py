@@ -1,6 +1,7 @@
 """The rows of the session list, and the words that say what state a session is in."""
 
 import math
+import re
 from datetime import date
 
 from thinktui.core.model.summary import Status, Summary
@@ -24,6 +25,7 @@ STATUS_LOOKS: dict[Status, Span] = {
 }
 LOOP_LOOK: Span = ("↺", "warning bold")
 _LEAST_TITLE = 20
+_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*]*)\*\*")
 
 
 def where(summary: Summary) -> str:
@@ -82,7 +84,7 @@ def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
     marks: list[Span] = [
         ("damaged" * bool(cache.trouble(file_id)), "warning"),
         ("✎" * (file_id in monitor.drafts), "user"),
-        (f"+{min(unread, MOST_COUNTED)}" * bool(unread), "accent bold"),
+        (f"+{min(unread, MOST_COUNTED)}" * bool(unread), "accent"),
     ]
     hold = cache.holds.get(file_id)
     countdown = seconds_left(hold, cache.clock()) if hold else ""
@@ -94,7 +96,7 @@ def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
         return [first, clip([("  ", ""), *need_words(cache, file_id, need)], width)]
     progress = "/".join(map(str, summary.progress)) if summary.progress and summary.mid_chain else ""
     facts = joined([("past estimate" * summary.overrun, "warning"), (progress, "muted")], " ")
-    return [first, spread([("  ", ""), (summary.latest, "muted")], facts, width)]
+    return [first, spread([("  ", ""), (_BOLD.sub(r"\1", summary.latest), "muted")], facts, width)]
 
 
 def draw_trashed(cache: SessionCache, item: Trashed, width: int) -> list[Line]:

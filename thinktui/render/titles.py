@@ -1,5 +1,6 @@
 """The words in the panes' borders."""
 
+from thinktui.core.model.summary import Summary
 from thinktui.core.model.text import one_line
 from thinktui.render.bars import need_count
 from thinktui.render.frame import Titles
@@ -8,6 +9,8 @@ from thinktui.render.sessions import cleared_by, need_words, status_words, where
 from thinktui.render.spans import Line, Span, clip, joined, width_of
 from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
+
+_LEAST_TITLE = 28
 
 
 def sessions_titles(monitor: Monitor) -> Titles:
@@ -58,6 +61,15 @@ def session_titles(monitor: Monitor, file_id: str, width: int) -> Titles:
     else:
         status = [status_words(cache, file_id)]
         bottom = need_words(cache, file_id, need) if need else []
-    source: Line = [(f" · {where(summary)}", "muted")]
-    room = width - 9 - width_of(status)
-    return Titles([*clip([(summary.title, "")], max(room - width_of(source), room // 2)), *source], status, bottom)
+    return Titles(_name_and_source(summary, width - 9 - width_of(status)), status, bottom)
+
+
+def _name_and_source(summary: Summary, room: int) -> Line:
+    """As room runs short, the git branch goes, then the client, and then the project."""
+    title: Line = [(summary.title, "")]
+    project = one_line(summary.project_name)
+    for source in (where(summary), one_line(f"{project} · {summary.client}"), project):
+        tail: Line = [(f" · {source}" if source else "", "muted")]
+        if room - width_of(tail) >= min(width_of(title), _LEAST_TITLE):
+            return [*clip(title, room - width_of(tail)), *tail]
+    return title

@@ -36,7 +36,7 @@ GROUPS = {
         Action("back", ("escape",), "Back", hint="Back"),
     ),
     "Watch": (
-        Action("next_need", ("!",), "Go to the next agent that needs you", _MONITOR, "Needs you"),
+        Action("next_need", ("!",), "Go to an agent that needs you", _MONITOR, "Needs you"),
         Action("filter", ("F",), "Filter the sessions", _MONITOR, "Filter"),
         Action("follow", ("f",), "Follow, or pause", _MONITOR, "Follow"),
         Action("feed", ("a",), "All sessions as one feed", _MONITOR, "All"),
@@ -67,7 +67,7 @@ GROUPS = {
         Action("hold", ("h",), "Hold or release the agent", _MONITOR, "Hold"),
     ),
     "Share": (
-        Action("copy", ("y",), "Copy the thought", hint="Copy"),
+        Action("copy", ("y",), "Copy the text", hint="Copy"),
         Action("export", ("e",), "Export the session", hint="Export"),
     ),
     "Tidy": (

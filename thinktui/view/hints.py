@@ -36,9 +36,9 @@ def hints(monitor: Monitor, keys: KeyMap) -> list[Hint]:
         case "replay":
             return offer("replay", "replay_back", "replay_forward", "back")
         case "step":
-            return offer("back", need, "reply", "next_pane", "previous_pane", "copy")
+            return offer("back", need, "reply", "next_pane", "copy")
         case "page":
-            return offer("back", need, "reply", "next_pane", "previous_pane", "copy", "activity")
+            return offer("back", need, "reply", "next_pane", "copy", "activity")
         case "compare":
             return offer("back", need, "reply")
         case "search":

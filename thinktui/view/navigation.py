@@ -12,8 +12,8 @@ from thinktui.view.session_filter import SessionFilter
 from thinktui.view.state import Monitor
 
 
-def back(monitor: Monitor) -> bool:
-    """False if there is nowhere to go back to."""
+def back(monitor: Monitor, *, stay: bool = False) -> bool:
+    """False if there is nowhere to go back to. With `stay`, only the mode goes back, and not the selection."""
     if monitor.modes.previous is None:
         return False
     left = monitor.modes.current
@@ -22,8 +22,8 @@ def back(monitor: Monitor) -> bool:
     if left == "replay":
         monitor.tree.replay = None
         monitor.tree.rebuild()
-    # A zoomed step may have gone on to others, and a filter may have hidden the session. The user stays there.
-    if left != "filter" and (left != "step" or visit.listing is not monitor.listing):
+    # A zoomed step may have gone on to others, and the user stays on the last of them.
+    if not stay and (left != "step" or visit.listing is not monitor.listing):
         _return_to(monitor, visit)
     return True
 
@@ -151,7 +151,7 @@ def go_to_need(monitor: Monitor) -> None:
     monitor.results = None
     # Follow would leave an agent that is gone. It stays with any other, and shows what it does next.
     monitor.following = monitor.sessions.needs.needy[target] != "gone"
-    monitor.open(target)
+    monitor.choose(target)
     monitor.show_tree(monitor.tree)
     monitor.tree.show_newest()
     monitor.mark_read()

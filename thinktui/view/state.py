@@ -18,6 +18,7 @@ from thinktui.view.scrolling import Scrolls
 from thinktui.view.session_list import SessionList, TrashList
 from thinktui.view.tree_view import TreeView
 from thinktui.view.unread import Unread
+from thinktui.view.viewport import Anchor
 
 # Follow stays this long on a session that has just ended, so that its conclusion can be seen.
 LINGER_SECONDS = 2.0
@@ -53,6 +54,8 @@ class Monitor:
         """The list on screen: the tree, the feed or the results."""
         self._last_heard = ""
         self._missed_until = 0
+        self._chosen: tuple[str, set[str]] = "", set()
+        """The session that the user chose last, and who needed them then."""
         self.catch_up()
 
     @property
@@ -60,6 +63,15 @@ class Monitor:
         """The session that commands act on: the selected row's."""
         row = self.listing.selected
         return row.file_id if row else self.tree.file_id if self.listing is self.tree else ""
+
+    @property
+    def list_anchor(self) -> Anchor:
+        """The session list shows its top, where those in need are, unless the user is moving through it."""
+        if self.layout.focus == "sessions" and self.modes.current != "filter":
+            return "cursor"
+        chosen, needy = self._chosen
+        is_choice_fresh = chosen == self.file_id and self.sessions.needs.needy.keys() <= needy
+        return "top item" if is_choice_fresh else "start"
 
     def boxes(self, *, reserved: int) -> dict[PaneName, Box]:
         only: PaneName | None = "detail" if self.modes.shown in READING else None if self.cache.stats else "rows"
@@ -137,8 +149,7 @@ class Monitor:
         order = self.sessions.order
         if order:
             self.go_home()
-            self.open(order[max(0, min(index, len(order) - 1))])
-            self._last_heard = self._last_heard or order[0]
+            self.choose(order[max(0, min(index, len(order) - 1))])
             # Follow would otherwise leave the chosen session at once.
             self.following = self.following and (self._is_working() or self.tree.file_id == self._last_heard)
 
@@ -153,6 +164,12 @@ class Monitor:
             self.tree.replay = None
             self.show_tree(self.tree)
             self.tree.rebuild()
+
+    def choose(self, file_id: str) -> None:
+        """Open a session that the user asked for."""
+        self._last_heard = self._last_heard or self.sessions.order[0]
+        self._chosen = file_id, set(self.sessions.needs.needy)
+        self.open(file_id)
 
     def open(self, file_id: str) -> None:
         """Make a session the tree's, whether or not the tree is on screen."""
@@ -203,9 +220,16 @@ class Monitor:
             self.modes.pop()
         if self.composer and self.composer.watch_hold() and self.listing is self.tree:
             self.tree.reveal(self.composer.subject.seq)
+        if self.following or self.modes.current == "filter":
+            self._obey_filter()
         if self.following:
             self._follow()
             self.mark_read()
+
+    def _obey_filter(self) -> None:
+        order, shown = self.sessions.order, self.tree.file_id
+        if order and shown in self.cache.stats and not self.sessions.admits(shown):
+            self.open(order[0])
 
     def _follow(self) -> None:
         shown, latest = self.tree.file_id, self._last_heard

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 LineT = TypeVar("LineT")
+Anchor = Literal["top item", "cursor", "start"]
+"""What keeps its place as items come and go. With `start`, the cursor may be out of sight."""
 _Position = tuple[int, int]
 """An item, and how many of its lines are scrolled out above."""
 
-_SHORT_BLOCK = 5
+_SCRAP_LINES = 2
 _SEARCHED = 300
 
 
@@ -76,18 +78,13 @@ class Viewport:
     def show_cursor(self) -> None:
         self._is_free = False
 
-    def rewind(self) -> None:
-        """Go to the top, as far as the cursor allows, unless the user has scrolled."""
-        if not self._is_free:
-            self._top, self._top_key = (0, 0), None
-
-    def lay_out(self, items: Items[LineT], height: int, *, steady: bool = False) -> list[LineT | None]:
-        """The lines in view; None is a blank one. If `steady`, the selected item keeps its line as others move."""
+    def lay_out(self, items: Items[LineT], height: int, anchor: Anchor = "top item") -> list[LineT | None]:
+        """The lines in view. None is a blank one."""
         if not items.length or height <= 0:
             self.indexes, self.extent, self._cursor_cut = [], (0.0, 1.0), (False, False)
             return []
         items = items._replace(block_of=cache(items.block_of))
-        top = self._top = self._new_top(items, height, steady)
+        top = self._top = self._new_top(items, height, anchor)
         self._top_key = items.key_of(top[0])
         lines: list[LineT | None] = [None] * -min(0, top[1])
         self.indexes = [None] * len(lines)
@@ -111,13 +108,15 @@ class Viewport:
         self.extent = (start / items.length, end / items.length)
         return lines
 
-    def _new_top(self, items: Items[LineT], height: int, steady: bool) -> _Position:
+    def _new_top(self, items: Items[LineT], height: int, anchor: Anchor) -> _Position:
         cursor = items.cursor
         cursor_key = None if cursor is None else items.key_of(cursor)
         has_moved, self._cursor_key = cursor_key != self._cursor_key, cursor_key
         by, target, self._by, self._target = self._by, self._target, 0, None
         self._is_free = self._is_free and not has_moved
-        top = self._find_top(items)
+        if anchor == "start" and not self._is_free:
+            return 0, 0
+        top, steady = self._find_top(items), anchor == "cursor"
         if target is not None:
             index = min(int(target * items.length), items.length - 1)
             top = index, round((target * items.length - index) * items.block_of(index).height)
@@ -153,9 +152,9 @@ def _walk(items: Items[LineT], index: int, lines: int) -> _Position:
 
 
 def _ending_with(items: Items[LineT], last: int, height: int) -> _Position:
-    """The highest position from which an item's end is in view, with no short item cut at the top."""
+    """The highest position from which an item's end is in view, with no scrap of another at the top."""
     block = items.block_of(last)
     index, lines = _walk(items, last, len(block.above) + len(block.lines) - height)
-    if lines > 0 and index < last and items.block_of(index).height <= _SHORT_BLOCK:
+    if lines > 0 and index < last and items.block_of(index).height - lines <= _SCRAP_LINES:
         return index + 1, 0
     return index, max(0, lines)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from thinktui.core.model.entries import Action
 from thinktui.core.model.text import plural, visible
 from thinktui.settings.actions import ACTIONS, CURSOR_ACTIONS
 from thinktui.view.choices import Choice, Choices
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 def copy(screen: "MonitorScreen") -> None:
     from thinktui.ui import clipboard
 
-    text = visible(selected_row(screen.monitor).entry.thought, keep_tabs=True)
+    entry = selected_row(screen.monitor).entry
+    text = visible(entry.input if isinstance(entry, Action) and entry.input else entry.thought, keep_tabs=True)
     clipboard.copy(screen.app, text)
     screen.app.tell(f"Copied {plural(len(text), 'character')}.")
 

@@ -157,7 +157,7 @@ class Boxes:
         elif self._filter_fault:
             raise InvalidArguments(f"In a filter, {self._filter_fault}.")
         else:
-            navigation.back(self._monitor)
+            navigation.back(self._monitor, stay=True)
 
     def _notice(self) -> list[Line]:
         monitor = self._monitor
