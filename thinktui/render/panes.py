@@ -109,7 +109,7 @@ class Painter:
         if mode in ("page", "compare"):
             contents = self._page(width, height) if mode == "page" else self._branches(width, height)
             return session_titles(monitor, row.file_id, box.width), contents
-        session, query = monitor.cache.session(row.file_id), self._query
+        session, query = monitor.cache.session_around(row.file_id, row.entry), self._query
         titles = Titles([(detail_title(row, session, monitor.cache.clock()), "")])
         if mode == "step" or monitor.layout.is_narrow:
             # Alone on the screen, it has to say whose text this is.

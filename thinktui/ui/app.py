@@ -124,8 +124,11 @@ class ThinktuiApp(App[None]):
 
     def show_changes(self) -> None:
         """On screen, in the window's title, and by any alerts."""
-        if self.keyed_screen:
-            self.keyed_screen.redraw()
+        for screen in reversed(self.screen_stack):
+            if isinstance(screen, KeyedScreen):
+                screen.redraw()
+            if isinstance(screen, MonitorScreen):
+                break  # It hides any below it.
         needs = self.monitor.sessions.needs
         self.terminal.set_title(" · ".join(filter(None, (need_count(len(needs.needy)), "thinktui"))))
         if alerts := needs.take_alerts():
@@ -161,6 +164,4 @@ class ThinktuiApp(App[None]):
 
     def _change_theme(self) -> None:
         self.palette = Palette(self.current_theme, self.get_css_variables())
-        for screen in self.screen_stack:
-            if isinstance(screen, KeyedScreen):
-                screen.redraw()
+        self.show_changes()

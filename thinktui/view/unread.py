@@ -1,19 +1,18 @@
 """How far the user has read in each session. It is kept in the spool, so that it outlasts the monitor."""
 
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 
 import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS, Note, Refusal, Said, Step
 from thinktui.core.model.session import Session
-from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.cache import GLANCE_ENTRIES, SessionCache
 from thinktui.core.storage.files import replace_file
 from thinktui.core.storage.spool import FileStat
 from thinktui.core.storage.trash import EXPIRY_SECONDS
 
 MOST_COUNTED = 99
-_LOOKED_AT = 500
 # A file's time can lag the clock that dated its last entry.
 _SLACK_SECONDS = 2
 
@@ -37,7 +36,7 @@ class Unread:
         self._counts: dict[str, tuple[FileStat, int]] = {}
 
     def count(self, file_id: str) -> int:
-        """Anything over `MOST_COUNTED` means "at least that many"."""
+        """Among the session's latest hundred entries."""
         stat, mark = self._cache.stats[file_id], self._marks.read.get(file_id, self._marks.since)
         if stat.modified + _SLACK_SECONDS < mark:
             return 0
@@ -75,9 +74,8 @@ class Unread:
 
 
 def _count_after(session: Session, mark: float) -> int:
-    count = 0
-    for entry in islice(reversed(session.entries.values()), _LOOKED_AT):
-        if entry.created_at.timestamp() <= mark or count > MOST_COUNTED:
-            break
-        count += isinstance(entry, Step | Note | Refusal | Said)
-    return count
+    latest = islice(reversed(session.entries.values()), GLANCE_ENTRIES)
+    new = list(takewhile(lambda entry: entry.created_at.timestamp() > mark, latest))
+    count = sum(isinstance(entry, Step | Note | Refusal | Said) for entry in new)
+    # Only so many entries can be trusted. If all of them are new, there is something to read.
+    return max(1, count) if len(new) == GLANCE_ENTRIES else count
