@@ -45,13 +45,18 @@ def field_named(key: object, fields: Mapping[str, Field]) -> str | None:
     """The field that a key means, in snake_case, camelCase or any other spelling."""
     if not isinstance(key, str) or len(key) > MAX_NAME_CHARACTERS:
         return None
-    if key in fields:
-        return key
+    if (usual := _snake_case(key)) in fields:
+        return usual
     letters = _letters(key)
     for name, field in fields.items():
         if letters == _letters(name) or letters in field.aliases:
             return name
     return None
+
+
+@lru_cache(maxsize=256)
+def _snake_case(key: str) -> str:
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in key)
 
 
 @lru_cache(maxsize=256)

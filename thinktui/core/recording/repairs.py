@@ -57,12 +57,13 @@ def structure_in(text: Any) -> Any:
 def _is_clean(sent: Members, fields: Fields) -> bool:
     """True of most calls, which then cost one look at each member."""
     for key, value in sent.items():
-        if key not in fields or key == "branch_id":
+        name = key if key in fields else field_named(key, fields)
+        if name is None or name == "revises_thought":
             return False
-        if type(value) is str:
-            if "</" in value or value in _NO_NAME or fields[key].type in ("array", "object"):
+        if isinstance(value, str):
+            if "</" in value or value in _NO_NAME or fields[name].type in ("array", "object"):
                 return False
-        elif not isinstance(value, int):
+        elif isinstance(value, dict) and fields[name].type != "object":
             return False
     return True
 
