@@ -44,7 +44,7 @@ async def test_the_monitor_carries_on_whatever_happens_to_the_files(serve, spool
         (path.parent / "folder.jsonl").mkdir()
         await user.sees("junk")
 
-        shutil.rmtree(spool.root)
+        shutil.rmtree(spool.root, ignore_errors=True)  # Windows keeps the file that the server has open.
         await user.sees("No thoughts yet")
         say(1, "foxtrot")
         await user.sees("foxtrot", "1 live")
