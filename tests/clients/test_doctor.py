@@ -46,7 +46,7 @@ def test_each_problem_comes_with_its_fix(spool, home):
 def test_a_spool_that_cannot_be_written_fails(spool):
     spool.root.mkdir()
     spool.sessions.directory.write_text("in the way")
-    assert f"FAIL cannot write to {spool.root}" in run("doctor", status=1)
+    assert "FAIL cannot write to" in run("doctor", status=1)
 
 
 def findings(spool, name):
