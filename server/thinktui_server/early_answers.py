@@ -124,6 +124,9 @@ def serve_stdio(settings: Settings) -> None:
     @cache
     def load() -> "Service":
         gc.disable()  # Imports make no garbage, and looking for it slows them.
+        from thinktui_server.no_tracing import switch_off_tracing
+
+        switch_off_tracing()
         from thinktui_server.service import Service
 
         service = Service(settings)
