@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from thinktui.core import InvalidArguments
 from thinktui.core.model import fields
@@ -50,6 +52,28 @@ def test_a_percentage_is_taken_and_said_so(confidence):
     arguments = read(**recommending(confidence=confidence))
     assert arguments.values["recommended_tools"][0]["confidence"] == 0.85
     assert "percentage" in arguments.warnings[0]
+
+
+@settings(max_examples=200)
+@given(
+    st.fixed_dictionaries(
+        {"thought": st.sampled_from(["t", " t ", "", " ", "t</thought>", "t\ud800", "t" * 100_001, 7])},
+        optional={
+            "session_id": st.sampled_from(["job-2", "job\n", " job", "null", "None", "undefined", "j" * 257, 7]),
+            "thought_number": st.sampled_from([1, 0, -1, True, 10**10]),
+            "next_thought_needed": st.sampled_from([True, False, 1]),
+        },
+    )
+)
+def test_the_short_way_for_plain_calls_gives_what_reading_does(sent):
+    def outcome(call):
+        try:
+            arguments = Arguments(call, fields.STEP)
+        except InvalidArguments as error:
+            return str(error)
+        return repr((arguments.values, arguments.warnings, arguments.set_aside))
+
+    assert outcome(sent) == outcome(sent | {"remaining_steps": None})
 
 
 def test_an_unknown_key_is_kept_and_the_near_one_named():

@@ -1,10 +1,8 @@
 """The one tolerant step at the edge: reads what a model sent, guided by each field's type."""
 
-import json
-import math
 from collections.abc import Mapping, Sized
 from difflib import get_close_matches
-from typing import Any, NoReturn
+from typing import Any
 
 from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.fields import (
@@ -19,16 +17,22 @@ from thinktui.core.model.fields import (
 )
 from thinktui.core.model.text import cut, well_formed
 from thinktui.core.recording.repairs import repaired, structure_in
+from thinktui.core.recording.values import (
+    NoPlainMeaning,
+    is_null,
+    is_number,
+    is_placeholder,
+    is_plain_call,
+    needs_no_reading,
+    number_in,
+    refuse,
+)
 
 _TRUTH = {"true": True, "false": False}
 _LOOSE_TRUTH = _TRUTH | {"yes": True, "no": False, "1": True, "0": False}
 _MAX_WARNINGS = 10
 # Gemini CLI adds this to every tool's schema, for its own scheduling.
 _CLIENTS_OWN_KEYS = ("wait_for_previous",)
-
-
-class _Unreadable(InvalidArguments):
-    """A value with no plain meaning, as against one that is over a limit."""
 
 
 class Arguments:
@@ -44,7 +48,7 @@ class Arguments:
         self._strict = strict
         self._has_thought = "thought" in fields
         self._characters = self._original_characters = 0
-        self.values = self._members(sent, fields, "")
+        self.values = dict(sent) if is_plain_call(sent, fields) else self._members(sent, fields, "")
 
     @property
     def session_name(self) -> str:
@@ -61,13 +65,13 @@ class Arguments:
                     self._keep_unknown(prefix + _label(key), raw, fields)
                 continue
             field = fields[name]
-            value = raw if _needs_no_reading(raw, field) else self._read_or_set_aside(raw, field, prefix + key)
+            value = raw if needs_no_reading(raw, field) else self._read_or_set_aside(raw, field, prefix + key)
             if value is not None and values.setdefault(name, value) != value:
                 self._doubt(f"{prefix}{key} was sent twice with different values", "the first was used")
                 self.set_aside[prefix + key] = value
         for name, field in fields.items():
             if field.essential and name not in values:
-                raise _Unreadable(f"{prefix}{name} is required, and takes text that is not empty.")
+                raise NoPlainMeaning(f"{prefix}{name} is required, and takes text that is not empty.")
         return values
 
     def _repaired(self, sent: Mapping[str, Any], fields: Mapping[str, Field], prefix: str) -> Mapping[str, Any]:
@@ -89,7 +93,7 @@ class Arguments:
         characters = self._characters
         try:
             return self._read(raw, field, path)
-        except _Unreadable as error:
+        except NoPlainMeaning as error:
             if field.insists or not self._has_thought:
                 raise
             self._characters = characters + len(path)
@@ -150,15 +154,15 @@ class Arguments:
             text = well_formed(raw)
         elif isinstance(raw, Mapping) and field.or_object:
             return self._object(raw, field.or_object, path)
-        elif _is_placeholder(raw):
+        elif is_placeholder(raw):
             return None
-        elif _is_number(raw) and abs(raw) < 1e30:
+        elif is_number(raw) and abs(raw) < 1e30:
             text = str(raw)
         else:
-            _refuse(path, f"one of {', '.join(field.choices)}" if field.choices else "text", raw)
+            refuse(path, f"one of {', '.join(field.choices)}" if field.choices else "text", raw)
         if field.choices:
             if text.strip().lower() not in field.choices:
-                _refuse(path, f"one of {', '.join(field.choices)}", raw)
+                refuse(path, f"one of {', '.join(field.choices)}", raw)
             return text.strip().lower()
         if field.type == "name":
             return self._name(text.strip(), path)
@@ -168,7 +172,7 @@ class Arguments:
     def _name(self, name: str, path: str) -> str | None:
         is_in_list = "." in path
         if is_in_list and name.startswith(("[", "{")):
-            _refuse(path, "a name", name)
+            refuse(path, "a name", name)
         if len(name) > MAX_NAME_CHARACTERS:
             raise InvalidArguments(f"{path} takes at most {MAX_NAME_CHARACTERS} characters; got {len(name)}.")
         if is_in_list:
@@ -176,49 +180,49 @@ class Arguments:
         return None if name == "null" else name
 
     def _integer(self, raw: Any, field: Field, path: str) -> int | None:
-        number = _number(raw)
-        if number == 0 or _is_null(raw):
+        number = number_in(raw)
+        if number == 0 or is_null(raw):
             return None
         if number is not None and field.cap and number > field.cap:
             self._warn(f"{path} is at most {field.cap}; that was used")
             return field.cap
         if number is None or not field.minimum <= number <= MAX_NUMBER or number != int(number):
-            _refuse(path, f"a whole number from {field.minimum} to {field.cap or MAX_NUMBER}", raw)
+            refuse(path, f"a whole number from {field.minimum} to {field.cap or MAX_NUMBER}", raw)
         return int(number)
 
     def _fraction(self, raw: Any, path: str) -> float | None:
-        if _is_null(raw):
+        if is_null(raw):
             return None
         marked = isinstance(raw, str) and raw.rstrip().endswith("%")
-        number = _number(raw.rstrip().removesuffix("%") if marked else raw)
+        number = number_in(raw.rstrip().removesuffix("%") if marked else raw)
         if number is not None and (0 if marked else 2) <= number <= 100:
             self._warn(f"{path} {number:g} was read as a percentage")
             return number / 100
         if number is None or not 0 <= number <= 1:
-            _refuse(path, "a number from 0 to 1", raw)
+            refuse(path, "a number from 0 to 1", raw)
         return number
 
     def _boolean(self, raw: Any, path: str) -> bool | None:
         if isinstance(raw, bool):
             return raw
-        if _is_null(raw):
+        if is_null(raw):
             return None
-        if _is_number(raw) and (raw == 0 or (raw == 1 and not self._strict)):
+        if is_number(raw) and (raw == 0 or (raw == 1 and not self._strict)):
             return bool(raw)
         words = _TRUTH if self._strict else _LOOSE_TRUTH
         if not isinstance(raw, str) or raw.strip().lower() not in words:
-            _refuse(path, "true or false", raw)
+            refuse(path, "true or false", raw)
         return words[raw.strip().lower()]
 
     def _array(self, raw: Any, field: Field, path: str) -> list[Any] | None:
         assert field.items
         raw = structure_in(raw)
-        if _is_placeholder(raw):
+        if is_placeholder(raw):
             return None
         if isinstance(raw, str | Mapping):
             raw = [raw]
         if not isinstance(raw, list | tuple):
-            _refuse(path, "an array", raw)
+            refuse(path, "an array", raw)
         _check_items(raw, path)
         read = self._read if field.whole else self._read_or_set_aside
         items = (read(item, field.items, f"{path}.{index}") for index, item in enumerate(raw))
@@ -226,13 +230,13 @@ class Arguments:
 
     def _object(self, raw: Any, field: Field, path: str) -> Any:
         raw = structure_in(raw)
-        if _is_placeholder(raw):
+        if is_placeholder(raw):
             return None
         if isinstance(raw, str) and field.fields and not raw.lstrip().startswith(("{", "[")):
             # A bare word stands for the object's first member, such as a tool's name.
             raw = {next(iter(field.fields)): raw}
         if not isinstance(raw, Mapping):
-            _refuse(path, "an object", raw)
+            refuse(path, "an object", raw)
         return self._members(raw, field.fields, f"{path}.") if field.fields else self._free_form(raw, path, 1)
 
     def _free_form(self, raw: Any, path: str, depth: int) -> Any:
@@ -243,7 +247,7 @@ class Arguments:
         self._count(1)
         if raw is None or isinstance(raw, bool):
             return raw
-        if _is_number(raw):
+        if is_number(raw):
             return raw if abs(raw) < 1e308 else None
         if depth > MAX_DEPTH:
             raise InvalidArguments(f"{path} takes at most {MAX_DEPTH} levels of nesting.")
@@ -265,39 +269,3 @@ def _label(key: object) -> str:
 def _check_items(items: Sized, path: str) -> None:
     if len(items) > MAX_ITEMS:
         raise InvalidArguments(f"{path} takes at most {MAX_ITEMS} items; got {len(items)}.")
-
-
-def _needs_no_reading(raw: Any, field: Field) -> bool:
-    """Most counters come just as they should."""
-    if type(raw) is int:
-        return field.type == "integer" and 0 < raw <= (field.cap or MAX_NUMBER)
-    return type(raw) is bool and field.type == "boolean"
-
-
-def _is_number(raw: Any) -> bool:
-    return isinstance(raw, int | float) and not isinstance(raw, bool)
-
-
-def _is_null(raw: Any) -> bool:
-    return isinstance(raw, str) and raw.strip().lower() in ("null", "none")
-
-
-def _is_placeholder(raw: Any) -> bool:
-    return _is_null(raw) or (_is_number(raw) and raw == 0)
-
-
-def _number(raw: Any) -> float | None:
-    if isinstance(raw, str):
-        try:
-            raw = float(raw)
-        except ValueError:
-            return None
-    return raw if _is_number(raw) and (isinstance(raw, int) or math.isfinite(raw)) else None
-
-
-def _refuse(path: str, takes: str, raw: Any) -> NoReturn:
-    if isinstance(raw, str | bool) or (_is_number(raw) and not abs(raw) > 1e30):
-        got = well_formed(json.dumps(cut(raw, 60) if isinstance(raw, str) else raw, ensure_ascii=False))
-    else:
-        got = {dict: "an object", list: "an array", int: "a huge number"}.get(type(raw), f"a {type(raw).__name__}")
-    raise _Unreadable(f"{path} takes {takes}; got {got}.")
