@@ -1,10 +1,11 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.clients.support import write
-from thinktui.clients.config_file import ConfigFile
+from thinktui.clients.config_file import CannotEdit, ConfigFile
 
 keys = st.sampled_from(["a", "b", "//", '"]'])
 scalars = st.sampled_from([None, 0, 7, "", "/*", ",}", "名"])
@@ -26,3 +27,8 @@ def test_any_settings_can_be_edited_into_any_others(home, old, new, line_end):
 
     assert file.edit(replace) == (old != new)
     assert (file.read(), file.path.read_bytes().endswith(b"// end")) == (new, True)
+
+
+def test_only_the_blanks_of_json_make_a_file_empty(home):
+    with pytest.raises(CannotEdit, match="syntax is wrong"):
+        ConfigFile(write(home / "settings.json", "\u00a0// note")).read()

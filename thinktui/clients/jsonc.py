@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
+_BLANKS = " \t\r\n"
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])", re.DOTALL)
@@ -25,13 +26,13 @@ class _Member(NamedTuple):
 
 def parse(text: str) -> Any:
     plain = _plain(text)
-    return json.loads(plain) if plain.strip() else {}
+    return json.loads(plain) if plain.strip(_BLANKS) else {}
 
 
 def with_member(text: str, path: Place, value: Any) -> str:
     """Set a member of an object or a list that exists. A new one goes first in an object, and last in a list."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    if not _plain(text).strip():
+    if not _plain(text).strip(_BLANKS):
         text = (text.rstrip() + newline if text.strip() else "") + "{" + newline + "}" + newline
     plain = _plain(text)
     found = re.search(r'^[ \t]+(?=")', plain, re.MULTILINE)
