@@ -1,6 +1,7 @@
 """Replies and holds, through the hooks."""
 
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -120,3 +121,12 @@ def test_esc_during_a_hold_ends_the_hold_and_the_turn(claude, spool):
     hook.terminate()
     assert answer_of(hook) == {}
     assert (actions()[0]["state"], listed()[0]["status"]) == ("skipped", "done")
+
+
+def test_a_reply_skips_the_held_call_whatever_the_clock_says(claude, spool, monkeypatch):
+    claude.prompt()
+    hook = held_call(claude, spool)
+    envelope, an_hour_ago = talkback.envelope, datetime.now(UTC) - timedelta(hours=1)
+    monkeypatch.setattr(talkback, "envelope", lambda *values: envelope(*values) | {"created_at": an_hour_ago})
+    talkback.send_reply(spool, claude.file_id, MESSAGE)
+    assert claude.is_stopped(answer_of(hook))

@@ -66,9 +66,12 @@ def take_messages(conversation: Conversation, file_ids: list[str], author: Json,
     return "\n\n".join(message.as_told() for messages in taken for message in messages)
 
 
-def wait_out_hold(conversation: Conversation, file_id: str, call: str, author: Json, since: float) -> str:
+def wait_out_hold(conversation: Conversation, file_id: str, call: str, author: Json, call_seq: int) -> str:
     """If the user has replied since the call was stopped, what to tell the model in place of the call's result."""
     spool = Spool(conversation.spool.root)
+    if file_id != conversation.file_id:
+        # The hold is on a session that the agent has left, where the call has no seq.
+        call_seq = read_session(spool.sessions.path(file_id)).next_seq - 1
     signal.signal(signal.SIGTERM, _interrupt)
     signal.signal(signal.SIGINT, _interrupt)
     try:
@@ -86,7 +89,7 @@ def wait_out_hold(conversation: Conversation, file_id: str, call: str, author: J
             if holds.current(spool, file_id) is None:
                 holds.remove(spool, file_id)
     entries = read_session(spool.sessions.path(file_id)).entries.values()
-    if not any(isinstance(entry, Reply) and entry.created_at.timestamp() >= since for entry in entries):
+    if not any(isinstance(entry, Reply) and entry.seq > call_seq for entry in entries):
         return ""
     # The call is skipped even if another has carried the message off first.
     messages = take_messages(conversation, [file_id], author, everything=True) if wait else ""

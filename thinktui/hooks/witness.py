@@ -3,8 +3,6 @@
 It is the same for every client. A client's module only says which of these methods an event means.
 """
 
-import time
-
 from thinktui.core.model import git
 from thinktui.core.storage import claims
 from thinktui.core.storage.quick import ACTIVITY_CAP, Json
@@ -50,14 +48,14 @@ class Witness:
             self._before_our_tool(call)
             return False, ""
         action = self._add_action(call, "asking" if call.is_question else "running")
-        since, held = time.time(), next(filter(self._spool.has_hold, self._conversation.reachable_ids), None)
-        self._store()
+        held = next(filter(self._spool.has_hold, self._conversation.reachable_ids), None)
+        seq = self._store()
         if held:
             from thinktui.hooks import rare
 
             self._conversation.release()
             try:
-                reason = rare.wait_out_hold(self._conversation, held, text(action, "thought"), self._author(), since)
+                reason = rare.wait_out_hold(self._conversation, held, text(action, "thought"), self._author(), seq)
             except rare.Interrupted:
                 self._add_action(call, "skipped", output="Interrupted while it was held.")
                 self.mark("interrupted")
@@ -199,21 +197,22 @@ class Witness:
         author = {"client": origin.client, "git_branch": branch, "call_id": call_id, "agent": origin.agent}
         return without_blanks({**author, "process": self._memory.process})
 
-    def _store(self, *, must: bool = True) -> None:
-        """Without `must`, a failure is let pass: messages have been taken, and the answer has to go out."""
+    def _store(self, *, must: bool = True) -> int:
+        """Returns the last seq. Without `must`, a failure is let pass, since messages in hand have to go out."""
         lines, self._lines, conversation = self._lines, [], self._conversation
         if not lines:
-            return
+            return 0
         try:
             seqs = self._spool.append(conversation.file_id, conversation.key(conversation.session_name), lines)
         except OSError:
             if must:
                 raise
-            return
+            return 0
         if seqs[-1] > ACTIVITY_CAP and any(seq % _TRIM_EVERY == 0 for seq in seqs):
             from thinktui.hooks.trim import trim_in_background
 
             trim_in_background(self._spool.root, conversation.file_id)
+        return seqs[-1]
 
     def _messages(self, *, everything: bool = False) -> str:
         self._store()
