@@ -10,6 +10,8 @@ _home = tempfile.TemporaryDirectory(prefix="thinktui-tests-")
 _STRAY = ("THINK", "MAX_HISTORY", "CLAUDE_", "CODEX_", "XDG_", "WORKSPACE_", "WATCHFILES", "NO_COLOR")
 for _name in [name for name in os.environ if name.startswith(_STRAY) or name.lower().endswith("_proxy")]:
     del os.environ[_name]
+# Or each of the many child processes would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ |= {"HOME": _home.name, "USERPROFILE": _home.name, "TZ": "UTC"}
 if hasattr(time, "tzset"):
     time.tzset()

@@ -1,5 +1,4 @@
-// Written by `thinktui install opencode --hooks`; `thinktui uninstall opencode` removes it.
-// It passes opencode's events to thinktui-hook, and brings back your replies. No failure here reaches the agent.
+// Passes opencode's events to thinktui-hook, and brings back your replies. No failure here reaches the agent.
 import { spawn } from "node:child_process"
 
 const COMMAND = ["thinktui-hook", "opencode"]
