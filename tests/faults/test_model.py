@@ -20,8 +20,9 @@ from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.trimming import trim
-from thinktui.sharing.export import export
+from thinktui.sharing.document import Document
 from thinktui.sharing.importing import import_file
+from thinktui.sharing.json_export import json_export
 
 ACTIVITY_CAP = 5
 IDS = {name: file_id_of(SessionKey(name, "shop")) for name in "ab"}
@@ -152,7 +153,7 @@ class SpoolMachine(RuleBasedStateMachine):
     @rule(name=NAMES)
     def export_and_import(self, name):
         if model := self.sessions.get(IDS[name]):
-            document = export(self.spool.sessions.path(IDS[name]), IDS[name], "json")
+            document = "\n".join(json_export(Document(self.spool.sessions.path(IDS[name]), IDS[name])))
             # An import delivers nothing, and may add a line that ends the turn.
             copy = Model([*model.lines, Line(None, "activity", ACTIVITY_CAP)])
             self.put_beside(IDS[name], import_file(self.spool, document.encode(), "shop")[0], copy)
