@@ -87,7 +87,8 @@ class MonitorScreen(KeyedScreen):
         monitor, layout, palette = self.monitor, self.monitor.layout, self.app.palette
         width, height = layout.width, layout.height = self.app.size
         boxes = monitor.boxes(reserved=self.boxes.reply_height())
-        for name, pane in self.panes.items():
+        # The list comes last, because it takes its colours from the feed.
+        for name, pane in reversed(self.panes.items()):
             if name in boxes:
                 pane.show(boxes[name], self._painter.draw(name, boxes[name]), palette)
             else:
