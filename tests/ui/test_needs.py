@@ -258,6 +258,18 @@ async def test_what_is_unread_stays_marked_after_a_restart(agent, spool):
         assert [line.split()[1:3] for line in user.listed() if "+" in line] == [["other", "+2"]]
 
 
+def test_a_session_that_only_passes_by_at_start_up_stays_unread(agent, spool):
+    spool.create()
+    Monitor(SessionList(SessionCache(spool))).unread.save()
+    ask(at_work(spool, "asker"))
+    agent.chain("the newest, and unread")
+    os.utime(path_of(spool), (time.time() + 1,) * 2)
+    monitor = Monitor(SessionList(SessionCache(spool)))
+    while monitor.sessions.is_behind:
+        monitor.catch_up()
+    assert [monitor.file_id[:5], monitor.unread.count(path_of(spool).stem)] == ["asker", 1]
+
+
 @pytest.mark.parametrize("damage", [b"", b"{", b'{"since": "x"}', b"\xff\xfe"])
 async def test_damaged_read_marks_cost_only_the_marks(agent, spool, damage):
     agent.step(1, "still shown")

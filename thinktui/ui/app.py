@@ -51,6 +51,7 @@ class ThinktuiApp(App[None]):
         self.monitor = Monitor(SessionList(SessionCache(spool, clock=clock)))
         self.banner = banner
         self.terminal = Terminal()
+        self.has_painted = False
         self.parting_words: list[str] = []
         """To be printed once the screen has been given back."""
         super().__init__(driver_class=self.terminal.driver_class(self.get_driver_class()))
@@ -73,7 +74,8 @@ class ThinktuiApp(App[None]):
         self.theme_changed_signal.subscribe(self, lambda _: self._change_theme())
 
     def on_ready(self) -> None:
-        # After the first paint, which the watcher's imports would only delay.
+        # All this comes after the first paint, which it would only delay.
+        self.has_painted = True
         self._start_watching()
         self.set_interval(1, self._tick)
         self.set_interval(_SAVE_MARKS_SECONDS, self.monitor.unread.save)

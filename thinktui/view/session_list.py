@@ -4,10 +4,10 @@ Only a session written in the last hour can need the user or be at work, so only
 view and whatever a filter must look at are read a few at a time, by `catch_up`, between paints.
 """
 
-import heapq
 import time
 from collections import deque
 from datetime import date
+from itertools import islice, takewhile
 from typing import Literal
 
 from thinktui.core.model.summary import WAITING_SECONDS
@@ -33,6 +33,8 @@ class SessionList:
         self._places: dict[str, int] = {}
         self._passed: set[str] = set()
         self._unfiltered: deque[str] = deque()
+        self._newest_first = cache.newest_first()
+        self._is_sorted = True
         self._unreviewed = deque(self._recent())
         self._wanted: dict[str, None] = {}
         self._arrange()
@@ -40,6 +42,10 @@ class SessionList:
     @property
     def is_behind(self) -> bool:
         return bool(self._wanted or self._unreviewed or self._unfiltered)
+
+    @property
+    def is_reviewing(self) -> bool:
+        return bool(self._unreviewed)
 
     @property
     def is_filtering(self) -> bool:
@@ -94,6 +100,7 @@ class SessionList:
 
     def take_in(self, changes: Changes) -> None:
         has_moved = False
+        self._is_sorted = self._is_sorted and not changes.changed
         heard_from = {file_id for file_id, _ in changes.arrivals}
         for file_id in changes.changed:
             was_active = file_id in self.needs.needy or file_id in self.needs.working
@@ -142,18 +149,18 @@ class SessionList:
         return self.cache.clock() - self.cache.stats[file_id].modified < WAITING_SECONDS
 
     def _recent(self) -> list[str]:
-        stats = self.cache.stats
-        newest = heapq.nlargest(_MOST_REVIEWED_AT_START, stats, key=stats.__getitem__)
-        return [*(self.cache.holds.keys() & stats.keys()), *filter(self._is_recent, newest)]
+        newest = islice(self._newest_first, _MOST_REVIEWED_AT_START)
+        return [*(self.cache.holds.keys() & self.cache.stats.keys()), *takewhile(self._is_recent, newest)]
 
     def _arrange(self) -> None:
         self.order, self._places = self._in_order(), {}
 
     def _in_order(self) -> list[str]:
-        stats = self.cache.stats
-        active = [id for id in self.needs.most_urgent_first() + self.needs.latest_starter_first() if self.shows(id)]
-        rest = (self._passed & stats.keys() if self.filter else stats.keys()) - set(active)
-        return active + sorted(rest, key=lambda id: (stats[id], id), reverse=True)
+        if not self._is_sorted:
+            self._newest_first, self._is_sorted = self.cache.newest_first(), True
+        active = dict.fromkeys(self.needs.most_urgent_first() + self.needs.latest_starter_first())
+        order = [*active, *(id for id in self._newest_first if id not in active)]
+        return [id for id in order if id in self._passed] if self.filter else order
 
 
 class TrashList(SessionList):

@@ -56,6 +56,8 @@ class Monitor:
         self._missed_until = 0
         self._chosen: tuple[str, set[str]] = "", set()
         """The session that the user chose last, and who needed them then."""
+        # Most often this is the one to show. Read whole at once, it need not be read again.
+        self.open(next(iter(sessions.order), ""))
         self.catch_up()
 
     @property
@@ -210,7 +212,9 @@ class Monitor:
     def mark_read(self) -> None:
         self.missed, self._missed_until = 0, self.tree.session.next_seq - 1
         is_in_sight = not (self.layout.is_narrow and self.layout.focus == "sessions")
-        if self.listing is self.tree and is_in_sight:
+        # While the list is taking shape, sessions only pass through the tree.
+        is_passing = self.modes.current == "filter" or (self.sessions.is_reviewing and not self._last_heard)
+        if self.listing is self.tree and is_in_sight and not is_passing:
             self.unread.mark_read(self.tree.file_id, self.tree.session)
 
     def _settle(self) -> None:

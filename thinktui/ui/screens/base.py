@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from textual import events
+from textual.geometry import Size
 from textual.screen import Screen
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ class KeyedScreen(Screen[None]):
 
     AUTO_FOCUS = ""
     app: "ThinktuiApp"
+    _drawn_for: Size | None = None
 
     async def take(self, event: events.Key | events.Paste) -> None:
         raise NotImplementedError
@@ -22,7 +24,9 @@ class KeyedScreen(Screen[None]):
         raise NotImplementedError
 
     def on_resize(self) -> None:
-        self.redraw()
+        if self.app.size != self._drawn_for:
+            self.on_screen_resume()
 
     def on_screen_resume(self) -> None:
-        self.redraw()
+        self._drawn_for = self.app.size
+        self.app.show_changes()

@@ -43,9 +43,6 @@ class MonitorScreen(KeyedScreen):
     def compose(self) -> ComposeResult:
         yield from (self.top, *self.panes.values(), self.footer)
 
-    def on_mount(self) -> None:
-        self.redraw()
-
     async def take(self, event: events.Key | events.Paste) -> None:
         if self.monitor.modes.current in TYPING:
             with self.attempt():
@@ -98,7 +95,7 @@ class MonitorScreen(KeyedScreen):
         prompt, keys = self.boxes.prompt(), draw_hints(self.footer.hints)
         self.footer.show(Box(0, height - 1, width, 1), [spread(prompt, keys, width) if prompt else keys], palette)
         self.boxes.redraw(boxes["rows"].x if "rows" in boxes else 0)
-        if (monitor.sessions.is_behind or self._painter.is_behind) and not self._will_go_on:
+        if (monitor.sessions.is_behind or self._painter.is_behind) and self.app.has_painted and not self._will_go_on:
             self._will_go_on = True
             self.call_after_refresh(self._go_on)
 
