@@ -39,6 +39,13 @@ async def test_a_zoomed_step_goes_on_to_the_next(agent, spool):
         await user.is_on("bravo")
 
 
+async def test_a_key_is_answered_on_the_way_to_the_end_of_a_huge_step(agent, spool):
+    agent.step(1, "the same line\n" * 7000)
+    async with monitoring(spool) as user:
+        user.type_ahead("enter", "G", "z", "t")
+        await user.sees("The trash is empty")
+
+
 async def test_branches_are_set_side_by_side(agent, spool):
     agent.step(1, "the question")
     async with monitoring(spool) as user:

@@ -30,11 +30,18 @@ class Painter:
 
     def __init__(self, monitor: Monitor) -> None:
         self._monitor = monitor
+        self.is_behind = False
+        """A text on screen is still on its way to where the user has scrolled it."""
         self._rows: dict[Hashable, tuple[object, list[Line]]] = {}
         self._text: tuple[object, LazyLines] | None = None
         self._open_page: tuple[object, Page] | None = None
 
-    def draw(self, name: PaneName, box: Box) -> list[Line]:
+    def draw(self, boxes: dict[PaneName, Box]) -> dict[PaneName, list[Line]]:
+        self.is_behind = False
+        # The list comes last, because it takes its colours from the feed.
+        return {name: self._pane(name, box) for name, box in reversed(boxes.items())}
+
+    def _pane(self, name: PaneName, box: Box) -> list[Line]:
         monitor, width, height = self._monitor, max(1, box.width - PADDING), max(0, box.height - 2)
         match name:
             case "sessions":
@@ -48,11 +55,6 @@ class Painter:
                 assert_never(name)
         is_active = name == monitor.layout.focus and monitor.modes.current != "reply"
         return draw_frame(titles, contents, box.width, box.height, active=is_active)
-
-    @property
-    def is_behind(self) -> bool:
-        """A text is still on its way to where the user has scrolled it."""
-        return self._monitor.scrolls.text.is_travelling
 
     @property
     def _query(self) -> Query | None:
@@ -157,6 +159,7 @@ class Painter:
             self._text = (subject, version), draw()
             scroll.start_over()
         lines = scroll.lay_out(self._text[1], height, _has_hit if self._query and self._query.words else None)
+        self.is_behind = scroll.is_travelling
         return Contents(lines, extent=scroll.extent)
 
 

@@ -26,6 +26,8 @@ from thinktui.view.state import Monitor
 
 ResultT = TypeVar("ResultT")
 
+_BREATH_SECONDS = 0.002
+
 
 class MonitorScreen(KeyedScreen):
     """Three panes between two bars."""
@@ -84,10 +86,10 @@ class MonitorScreen(KeyedScreen):
         monitor, layout, palette = self.monitor, self.monitor.layout, self.app.palette
         width, height = layout.width, layout.height = self.app.size
         boxes = monitor.boxes(reserved=self.boxes.reply_height())
-        # The list comes last, because it takes its colours from the feed.
-        for name, pane in reversed(self.panes.items()):
+        drawn = self._painter.draw(boxes)
+        for name, pane in self.panes.items():
             if name in boxes:
-                pane.show(boxes[name], self._painter.draw(name, boxes[name]), palette)
+                pane.show(boxes[name], drawn[name], palette)
             else:
                 pane.hide()
         self.top.show(Box(0, 0, width, 1), [draw_top_bar(monitor, self.app.banner, width)], palette)
@@ -97,7 +99,7 @@ class MonitorScreen(KeyedScreen):
         self.boxes.redraw(boxes["rows"].x if "rows" in boxes else 0)
         if (monitor.sessions.is_behind or self._painter.is_behind) and self.app.has_painted and not self._will_go_on:
             self._will_go_on = True
-            self.call_after_refresh(self._go_on)
+            self.set_timer(_BREATH_SECONDS, self._go_on)
 
     def _go_on(self) -> None:
         """Long work is done a piece at a time, with keys and repaints in between."""
