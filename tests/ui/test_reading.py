@@ -4,6 +4,8 @@ import pytest
 
 from tests.activity import ActiveAgent
 from tests.ui.support import monitoring
+from thinktui.render import panes
+from thinktui.view import scrolling
 
 pytestmark = pytest.mark.anyio
 
@@ -39,11 +41,14 @@ async def test_a_zoomed_step_goes_on_to_the_next(agent, spool):
         await user.is_on("bravo")
 
 
-async def test_a_key_is_answered_on_the_way_to_the_end_of_a_huge_step(agent, spool):
-    agent.step(1, "the same line\n" * 7000)
+@pytest.mark.parametrize("opening", ["enter", "z"])
+async def test_a_key_is_answered_on_the_way_to_the_end_of_a_huge_step(agent, spool, monkeypatch, opening):
+    monkeypatch.setattr(scrolling, "STAGE_SECONDS", 0)
+    monkeypatch.setattr(panes, "STAGE_SECONDS", 0)
+    agent.step(1, "the same line\n" * 7000 + "the end")
     async with monitoring(spool) as user:
-        user.type_ahead("enter", "G", "z", "t")
-        await user.sees("The trash is empty")
+        user.type_ahead(opening, "G", "y")
+        await user.sees("Copied", without="the end")
 
 
 async def test_branches_are_set_side_by_side(agent, spool):

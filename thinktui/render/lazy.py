@@ -1,10 +1,13 @@
 """Lines that are drawn only as far as someone scrolls."""
 
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 
 from thinktui.render.spans import Line
+
+_LINES_AT_ONCE = 8
 
 
 class LazyLines:
@@ -26,6 +29,15 @@ class LazyLines:
             if len(self._drawn) <= limit:
                 self._estimate = 0
         return min(limit, len(self._drawn))
+
+    def draw_towards(self, limit: int, deadline: float) -> int:
+        """Draws on until the monotonic clock's deadline. Returns how far it got, or `limit` at the end."""
+        while (reached := len(self._drawn)) <= limit:
+            if self.count_up_to(reached + _LINES_AT_ONCE) < reached + _LINES_AT_ONCE:
+                break
+            if time.monotonic() >= deadline:
+                return min(limit, len(self._drawn))
+        return limit
 
     def between(self, start: int, stop: int) -> list[Line]:
         return self._drawn[start : self.count_up_to(stop)]

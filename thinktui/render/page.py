@@ -1,5 +1,6 @@
 """A chain as one scrolling page. Only the entries in view are drawn, and those only as far as they are seen."""
 
+import math
 import sys
 from collections.abc import Iterator
 
@@ -10,17 +11,21 @@ from thinktui.core.model.query import Query
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import one_line
 from thinktui.render.detail import Detail, entry_name
-from thinktui.render.lazy import LazyLines
+from thinktui.render.lazy import LazyLines, estimate_lines
 from thinktui.render.prose import clock_time
 from thinktui.render.spans import Line, clip, hanging, width_of
 from thinktui.render.tree import RowOptions, badges, mark, row_lines
 from thinktui.view.lanes import Graph
 from thinktui.view.listing import PagePlace
-from thinktui.view.rows import LazyRows, Row
+from thinktui.view.rows import Key, LazyRows, Row
 
 _WIDEST = 110
 _ENTRIES_KEPT = 200
 _FAR = sys.maxsize // 4
+
+
+class StillDrawing(Exception):
+    """The page's deadline came before the end of a long entry. What was drawn is kept for the next try."""
 
 
 class Page:
@@ -31,7 +36,10 @@ class Page:
         self._session, self._now, self._query = session, now, query
         self._width = min(width - 2, _WIDEST)
         self._margin = (" " * ((width - 2 - self._width) // 2), "")
-        self._drawn: dict[int, LazyLines] = {}
+        self._drawn: dict[Key, tuple[Row, LazyLines]] = {}
+        self.deadline = math.inf
+        """By the monotonic clock. After it, `scroll` raises `StillDrawing`, and `window` may not fill the view."""
+        self.is_behind = False
 
     def index_of(self, place: PagePlace) -> int:
         return self.rows.index_of(place.key) or 0
@@ -49,7 +57,7 @@ class Page:
             return self._place(0, 0)
         last = len(self.rows) - 1
         if by >= _FAR:
-            return self._place(last, max(0, self.lines_of(last).count_up_to(_FAR) - height))
+            return self._place(last, max(0, self._length(last) - height))
         top = self._top(self.index_of(place), place.line, height)
         new = self._top(*self._walk(top[0], top[1] + by), height)
         if new != top:
@@ -62,16 +70,36 @@ class Page:
         if not self.rows:
             return []
         current = self.index_of(place)
-        lines = self._from(*self._top(current, place.line, height), height)
+        self.is_behind = False
+        try:
+            lines = self._from(*self._top(current, place.line, height), height)
+        except StillDrawing:
+            self.is_behind, lines = True, self._from(current, place.line, height)
         return [[self._margin, ("▎ " if index == current else "  ", "primary"), *line] for index, line in lines]
 
     def lines_of(self, index: int) -> LazyLines:
-        if index not in self._drawn:
+        row = self.rows[index]
+        if row.key not in self._drawn or self._drawn[row.key][0] != row:
             if len(self._drawn) >= _ENTRIES_KEPT:
                 del self._drawn[next(iter(self._drawn))]
-            row = self.rows[index]
-            self._drawn[index] = LazyLines(entry_lines(row, self._session, self._width, self._now, self._query))
-        return self._drawn[index]
+            lines = entry_lines(row, self._session, self._width, self._now, self._query)
+            self._drawn[row.key] = row, LazyLines(lines, estimate_lines(row.entry.thought, self._width))
+        return self._drawn[row.key][1]
+
+    def extent(self, place: PagePlace, height: int) -> tuple[float, float]:
+        """The part that is in view. It is counted in entries, since those out of sight have not been drawn."""
+        index, room, skipped = self.index_of(place), height, place.line
+        start = end = index + skipped / max(1, self.lines_of(index).total)
+        while room > 0 and index < len(self.rows):
+            shown = self.lines_of(index).count_up_to(skipped + room)
+            end, room = index + shown / max(1, self.lines_of(index).total), room - (shown - skipped)
+            index, skipped = index + 1, 0
+        return start / len(self.rows), end / len(self.rows)
+
+    def _length(self, index: int) -> int:
+        if self.lines_of(index).draw_towards(_FAR, self.deadline) < _FAR:
+            raise StillDrawing
+        return self.lines_of(index).count_up_to(_FAR)
 
     def _place(self, index: int, line: int) -> PagePlace:
         return PagePlace(self.rows[index].key, line)
@@ -93,7 +121,7 @@ class Page:
         """The entry and the line that lie so many lines from an entry's start."""
         while line < 0 and index > 0:
             index -= 1
-            line += self.lines_of(index).count_up_to(_FAR)
+            line += self._length(index)
         while index < len(self.rows) - 1 and (count := self.lines_of(index).count_up_to(line + 1)) <= line:
             index, line = index + 1, line - count
         return index, max(0, line)

@@ -1,6 +1,8 @@
 """Draws what is in view in each pane of a monitor, and keeps what was costly to draw."""
 
+import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, assert_never
 
@@ -14,7 +16,7 @@ from thinktui.render.spans import Line, wrap
 from thinktui.render.titles import rows_titles, session_titles, sessions_titles
 from thinktui.render.tree import RowOptions, draw_gap, draw_lone_row, draw_row
 from thinktui.view.layout import Box, PaneName
-from thinktui.view.listing import PagePlace
+from thinktui.view.scrolling import STAGE_SECONDS
 from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
 from thinktui.view.viewport import Anchor, Block, Items, Viewport
@@ -121,20 +123,21 @@ class Painter:
         return titles, self._scrolled(subject, version, lambda: lazy_detail(row, session, width, query), height)
 
     def _page(self, width: int, height: int) -> Contents:
-        from thinktui.render.page import draw_page
+        from thinktui.render.page import StillDrawing, draw_page
 
-        tree, query = self._monitor.tree, self._query
+        tree, rows = self._monitor.tree, self._monitor.tree.page_rows()
         scroll = self._monitor.scrolls.pages[tree]
-        version = (scroll, self._tree_version(width))
+        version = (scroll, tree.session, width, self._query)
         if self._open_page is None or self._open_page[0] != version:
-            self._open_page = (
-                version,
-                draw_page(tree.page_rows(), tree.session, width, self._monitor.cache.clock(), query),
-            )
+            self._open_page = version, draw_page(rows, tree.session, width, self._monitor.cache.clock(), self._query)
         page = self._open_page[1]
-        scroll.page, scroll.height = page, height
+        page.rows, page.deadline = rows, time.monotonic() + STAGE_SECONDS
+        scroll.page, scroll.lines_a_page = page, max(1, height - 1)
+        with suppress(StillDrawing):
+            scroll.place, scroll.pending = page.scroll(scroll.place, scroll.pending, height), 0
         lines = page.window(scroll.place, height)
-        scroll.extent = _extent_of(page, scroll.place, height) if len(lines) == height > 0 else (0.0, 1.0)
+        self.is_behind = page.is_behind or bool(scroll.pending)
+        scroll.extent = page.extent(scroll.place, height) if len(lines) == height > 0 else (0.0, 1.0)
         return Contents(lines, extent=scroll.extent)
 
     def _branches(self, width: int, height: int) -> Contents:
@@ -146,18 +149,14 @@ class Painter:
             fork = tree.fork()
             return draw_branches(fork, tree.session, width, self._query) if fork else LazyLines([])
 
-        return self._scrolled(("branches", tree.file_id), self._tree_version(width), draw, height)
-
-    def _tree_version(self, width: int) -> object:
-        tree = self._monitor.tree
-        return tree.session, tree.session.next_seq, tree.show_activity, tree.only_standing, width, self._query
+        version = (tree.session, tree.session.next_seq, width, self._query)
+        return self._scrolled(("branches", tree.file_id), version, draw, height)
 
     def _scrolled(self, subject: Hashable, version: object, draw: Callable[[], LazyLines], height: int) -> Contents:
         """A text is drawn again only for a new `version`, and scrolled afresh only for a new `subject`."""
         scroll = self._monitor.scrolls.of_text(subject)
         if self._text is None or self._text[0] != (subject, version):
             self._text = (subject, version), draw()
-            scroll.start_over()
         lines = scroll.lay_out(self._text[1], height, _has_hit if self._query and self._query.words else None)
         self.is_behind = scroll.is_travelling
         return Contents(lines, extent=scroll.extent)
@@ -170,16 +169,3 @@ def _in_view(viewport: Viewport, items: Items[Line], height: int, anchor: Anchor
 
 def _has_hit(line: Line) -> bool:
     return any("hit" in style for _, style in line)
-
-
-def _extent_of(page: "Page", place: PagePlace, height: int) -> tuple[float, float]:
-    """Counted in entries, since the lines of those out of sight have not been drawn."""
-    index, count = page.index_of(place), len(page.rows)
-    start = end = index + place.line / max(1, page.lines_of(index).total)
-    room, skipped = height, place.line
-    while room > 0 and index < count:
-        lines = page.lines_of(index)
-        shown = lines.count_up_to(skipped + room)
-        end, room = index + shown / max(1, lines.total), room - (shown - skipped)
-        index, skipped = index + 1, 0
-    return start / count, end / count

@@ -1,6 +1,7 @@
 """How far each pane is scrolled. Texts are drawn only as far as someone has gone."""
 
 import sys
+import time
 from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol, TypeVar
 from weakref import WeakKeyDictionary
@@ -11,8 +12,9 @@ from thinktui.view.viewport import Viewport
 
 LineT = TypeVar("LineT")
 
-# A long way is gone in stages, so that keys are answered while the lines in between are drawn.
-_LINES_A_STAGE = 120
+STAGE_SECONDS = 0.015
+"""A long way is gone in stages, so that keys are answered while the lines in between are drawn."""
+_LINES_SEARCHED_AT_ONCE = 120
 
 
 class Text(Protocol[LineT]):
@@ -20,6 +22,8 @@ class Text(Protocol[LineT]):
 
     @property
     def total(self) -> int: ...
+
+    def draw_towards(self, limit: int, deadline: float) -> int: ...
 
     def between(self, start: int, stop: int) -> list[LineT]: ...
 
@@ -33,7 +37,7 @@ class TextScroll:
         self.extent = (0.0, 1.0)
         self.is_travelling = False
         self.lines_a_page = 1
-        self._goal = self._first = self._reached = self._total = 0
+        self._goal = self._first = self._total = 0
         self._searched: int | None = 0
 
     def is_at_edge(self, direction: int) -> bool:
@@ -46,29 +50,24 @@ class TextScroll:
         self._goal = sys.maxsize // 2 if fraction >= 1 else max(0, round(fraction * self._total))
         self._searched = None
 
-    def start_over(self) -> None:
-        """The text is being drawn afresh, at another width say."""
-        self._reached = 0
-
     def lay_out(self, text: Text[LineT], height: int, is_hit: Callable[[LineT], bool] | None = None) -> list[LineT]:
         """The lines in view. Until the user scrolls, it looks for the first line that `is_hit`."""
         if is_hit and self._searched is not None:
             self._search(text, height, is_hit, self._searched)
-        wanted = min(self._goal, self._reached + _LINES_A_STAGE)
+        wanted = text.draw_towards(self._goal, time.monotonic() + STAGE_SECONDS)
         self._first, lines = text.window(wanted, height)
         if self._first < wanted:
             self._goal = self._first
-        self._reached, self._total = max(self._reached, self._first), text.total
+        self._total = text.total
         self.is_travelling = self._first != self._goal or bool(is_hit and self._searched is not None)
         total, self.lines_a_page = max(1, self._total), max(1, height - 1)
         self.extent = (self._first / total, (self._first + len(lines)) / total if lines else 1.0)
         return lines
 
     def _search(self, text: Text[LineT], height: int, is_hit: Callable[[LineT], bool], start: int) -> None:
-        lines = text.between(start, start + _LINES_A_STAGE)
+        lines = text.between(start, start + _LINES_SEARCHED_AT_ONCE)
         found = next((number for number, line in enumerate(lines, start) if is_hit(line)), None)
-        self._reached = max(self._reached, start)
-        self._searched = start + len(lines) if found is None and len(lines) == _LINES_A_STAGE else None
+        self._searched = start + len(lines) if found is None and len(lines) == _LINES_SEARCHED_AT_ONCE else None
         if found is not None and found >= height:
             self._goal = found - 1
 
@@ -83,8 +82,6 @@ class Pages(Protocol):
 
     def step(self, place: PagePlace, by: int) -> PagePlace: ...
 
-    def scroll(self, place: PagePlace, by: int, height: int) -> PagePlace: ...
-
 
 class PageScroll:
     """Where the view of a page is. It takes the same calls as a `Viewport`, once the page has been drawn."""
@@ -92,12 +89,10 @@ class PageScroll:
     def __init__(self, start: Key) -> None:
         self.place = PagePlace(start)
         self.page: Pages | None = None
-        self.height = 1
+        self.pending = 0
+        """The lines still to scroll by. Drawing does it, which may take several stages."""
+        self.lines_a_page = 1
         self.extent = (0.0, 1.0)
-
-    @property
-    def lines_a_page(self) -> int:
-        return max(1, self.height - 1)
 
     @property
     def row(self) -> Row | None:
@@ -109,11 +104,10 @@ class PageScroll:
 
     def step(self, by: int) -> None:
         if self.page and self.page.rows:
-            self.place = self.page.step(self.place, by)
+            self.place, self.pending = self.page.step(self.place, by), 0
 
     def scroll(self, lines: int) -> None:
-        if self.page:
-            self.place = self.page.scroll(self.place, lines, self.height)
+        self.pending = lines
 
     def scroll_to(self, fraction: float) -> None:
         if not 0 < fraction < 1:
