@@ -13,9 +13,14 @@ _FLAGS = getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _SHARING_SECONDS = 0.5 if sys.platform == "win32" else 0
 
 
+def open_at_once(path: str | Path, flags: int) -> int:
+    """Open whatever is there, without waiting as a FIFO would have us. A new file is private."""
+    return os.open(path, flags | _FLAGS, 0o600)
+
+
 def open_regular(path: str | Path, flags: int = os.O_RDONLY) -> int:
-    """Open a file, privately if it is new. A FIFO would block and a device would swallow lines, so those are errors."""
-    descriptor = os.open(path, flags | _FLAGS, 0o600)
+    """Anything but a regular file is an error: a device, for one, would swallow what is written to it."""
+    descriptor = open_at_once(path, flags)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
@@ -27,10 +32,10 @@ def read_regular(path: str | Path) -> bytes:
         return file.read()
 
 
-def is_open_at(descriptor: int, path: str | Path) -> bool:
-    """Whether the path still names the file that is open."""
+def is_still_at(opened: os.stat_result, path: str | Path) -> bool:
+    """Whether the path still names a file that is open, and so cannot have passed its inode on."""
     try:
-        return os.path.samestat(os.fstat(descriptor), os.stat(path))
+        return os.path.samestat(opened, os.stat(path))
     except OSError:
         return False
 

@@ -9,7 +9,7 @@ import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.storage import processes
-from thinktui.core.storage.files import is_open_at, read_regular, write_all
+from thinktui.core.storage.files import is_still_at, read_regular, write_all
 from thinktui.core.storage.lock_probe import is_locked
 from thinktui.core.storage.locking import LockableFile, lock_within
 from thinktui.core.storage.spool import Spool
@@ -32,14 +32,16 @@ class Presence:
         self._spool = spool
         self._path = str(spool.servers / self.id)
         self._file: LockableFile | None = None
+        self._stat: os.stat_result | None = None
 
     def announce(self, client: str, project: str) -> bool:
         """Make sure that this server is seen as running, even in a spool that was deleted or put back from a copy."""
-        if self._file and is_open_at(self._file.descriptor, self._path):
+        if self._file and self._stat and is_still_at(self._stat, self._path):
             return True
         self.withdraw()
         try:
             self._file = LockableFile(self._spool.open(self._path, os.O_RDWR))
+            self._stat = os.fstat(self._file.descriptor)
             lock_within(self._file.descriptor, 0.5)
             write_all(self._file.descriptor, msgspec.json.encode(ServerInfo(client, project)))
         except OSError:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from thinktui.core.model.entries import MAX_LINE_BYTES
 from thinktui.core.model.glance import TextlessSession
 from thinktui.core.storage.drafts import Draft
-from thinktui.core.storage.files import is_open_at, open_regular, write_all
+from thinktui.core.storage.files import is_still_at, open_regular, write_all
 from thinktui.core.storage.lines import whole_lines
 from thinktui.core.storage.reader import Reader
 from thinktui.core.storage.spool import LOCK_SECONDS, Spool
@@ -42,7 +42,7 @@ class Original:
 
     def is_in_place(self) -> bool:
         descriptor = self.file.fileno()
-        return is_open_at(descriptor, self.path) and self.reader.is_same_file(descriptor)
+        return is_still_at(os.fstat(descriptor), self.path) and self.reader.is_same_file(descriptor)
 
     def replace(self, draft: Draft, carry_over: Callable[[bytes], bytes] = bytes) -> None:
         """Add the lines that `read` did not see to the draft, and put it in place. Call it under the lock."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thinktui.core.model.errors import SpoolBusy, SpoolError
-from thinktui.core.storage.files import open_regular
+from thinktui.core.storage.files import open_at_once
 from thinktui.core.storage.locking import LockableFile, lock_within
 
 LOCK_SECONDS = 2.0
@@ -101,10 +101,10 @@ class Spool:
     def open(self, path: str | Path, flags: int) -> int:
         """Open or create a private file, making the spool's folders again if they are gone."""
         try:
-            return open_regular(path, flags | os.O_CREAT)
+            return open_at_once(path, flags | os.O_CREAT)
         except FileNotFoundError:
             self.create()
-            return open_regular(path, flags | os.O_CREAT)
+            return open_at_once(path, flags | os.O_CREAT)
 
     @contextmanager
     def locked(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
