@@ -1,6 +1,7 @@
 """The cache holds a bounded amount, and what it lets go of changes no answer."""
 
 import gc
+import tracemalloc
 import weakref
 
 import pytest
@@ -9,11 +10,11 @@ from hypothesis import strategies as st
 
 from tests.activity import ActiveAgent
 from tests.support import Agent, path_of
-from thinktui.core.model.glance import Glance, TextlessSession
+from thinktui.core.model.glance import GLANCE_ENTRIES, Glance, TextlessSession
 from thinktui.core.model.session import Session
 from thinktui.core.model.summary import summarise
 from thinktui.core.storage import cache as cache_module
-from thinktui.core.storage.cache import GLANCE_ENTRIES, SessionCache
+from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.reader import Reader
 from thinktui.core.storage.spool import Spool
 
@@ -41,7 +42,7 @@ def test_glances_are_let_go_too_and_no_entry_arrives_twice(agent, spool, monkeyp
             agent.step(number, f"{name}{number}", session_id=name)
             arrived += [entry.thought for _, entry in cache.refresh(spool.sessions.ids()).arrivals]
     assert arrived == ["a1", "b1", "c1", "a2", "b2", "c2"]
-    assert still_alive([weakref.ref(cache.glance(id)) for id in sorted(cache.stats)]) == [False, False, True]
+    assert still_alive([weakref.ref(cache.glance(id)) for id in sorted(cache.stats)]) == [False, True, True]
 
 
 def test_the_session_on_screen_stays_however_large_it_is(agent, spool, monkeypatch):
@@ -105,7 +106,17 @@ def test_a_glance_gives_the_summary_and_the_lines_of_the_whole_session(tmp_path_
     whole, glance, textless = readers = [Reader(path, kind) for kind in (Session, Glance, TextlessSession)]
     records = []
     for reader in readers:
-        reader.refresh(records)
+        reader.refresh(records.append)
     glance.session.thin(leave=1)
     assert summarise("id", glance.session, None) == summarise("id", whole.session, None)
     assert list(map(textless.session.shows, records)) == list(map(whole.session.shows, records))
+
+
+def test_a_glance_never_holds_a_long_session_whole(agent, spool):
+    agent.chain(*(f"{number} {'x' * 20_000}" for number in range(10 * GLANCE_ENTRIES)))
+    cache = SessionCache(spool)
+    tracemalloc.start()
+    assert cache.summary(min(cache.stats)).steps == 10 * GLANCE_ENTRIES
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path_of(spool).stat().st_size / 4

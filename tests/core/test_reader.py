@@ -35,7 +35,7 @@ def test_reading_in_any_pieces_equals_reading_whole(tmp_path, data):
     reader, seen = Reader(str(path), Session), []
     for cut in [*cuts, len(content)]:
         path.write_bytes(content[:cut])
-        reader.refresh(seen)
+        reader.refresh(seen.append)
     assert state(reader.session) == state(read_session(str(path)))
     assert [record.id for record in seen] == [json.loads(line)["id"] for line in LINES]
 

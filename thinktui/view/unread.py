@@ -6,8 +6,9 @@ from itertools import islice, takewhile
 import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS, Note, Refusal, Said, Step
+from thinktui.core.model.glance import GLANCE_ENTRIES
 from thinktui.core.model.session import Session
-from thinktui.core.storage.cache import GLANCE_ENTRIES, SessionCache
+from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.files import replace_file
 from thinktui.core.storage.spool import FileStat
 from thinktui.core.storage.trash import EXPIRY_SECONDS

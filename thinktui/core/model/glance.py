@@ -10,6 +10,7 @@ from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line
 
+GLANCE_ENTRIES = 100
 _BULK_OF_A_STEP: dict[str, Any] = dict.fromkeys(
     ("remaining_steps", "available_tools", "recommended_tools", "available_mcp_tools", "current_step", "extra")
 )
@@ -33,7 +34,10 @@ class Glance(Session):
             self._real.append(line.seq)
         return is_folded
 
-    def thin(self, leave: int) -> None:
+    def thin(self, leave: int = GLANCE_ENTRIES) -> None:
+        """It also forgets what has lately changed, which only a session on screen needs."""
+        for log in (self.dropped, self.activity.changes, self.activity.ticks):
+            log.clear()
         while len(self._real) > leave:
             if entry := self.entries.get(self._real.popleft()):
                 self.entries[entry.seq] = self._stand_in(entry)

@@ -18,9 +18,7 @@ from thinktui.core.storage.news import News
 from thinktui.core.storage.reader import Reader
 from thinktui.core.storage.spool import SessionFolder, Spool
 
-GLANCE_ENTRIES = 100
-"""How many of a glance's latest entries are real."""
-_WHOLE_BYTES = 6_000_000
+_WHOLE_BYTES = 4_000_000
 _GLANCES_BYTES = 40_000_000
 
 SessionT = TypeVar("SessionT", bound=Session)
@@ -38,7 +36,7 @@ class Changes(NamedTuple):
 
 
 class _Readers(Generic[SessionT]):
-    """The readers used last, however large the very last is, and as many before it as a budget allows."""
+    """The readers used last, two of any size, such as the tree's and a search hit's, and more within a budget."""
 
     def __init__(self, budget: int, cost: Callable[[Reader[SessionT]], int]) -> None:
         self._budget, self._cost = budget, cost
@@ -54,7 +52,7 @@ class _Readers(Generic[SessionT]):
 
     def use(self, file_id: str, reader: Reader[SessionT]) -> None:
         self.drop(file_id)
-        while self._spent > self._budget:
+        while self._spent > self._budget and len(self._readers) > 1:
             self.drop(next(iter(self._readers)))
         self.update(file_id, reader)
 
@@ -164,7 +162,7 @@ class SessionCache:
 
     def _read_glance(self, file_id: str) -> Reader[Glance]:
         reader = self._read(file_id, self._glances.get(file_id) or Reader(self.folder.path(file_id), Glance))
-        reader.session.thin(leave=GLANCE_ENTRIES)
+        reader.session.thin()
         self._glances.use(file_id, reader)
         return reader
 

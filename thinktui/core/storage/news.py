@@ -6,9 +6,10 @@ an undo. The place of the last line seen then decides, and only failing that the
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from thinktui.core.model.entries import Record
+from thinktui.core.model.glance import Glance
 from thinktui.core.model.identity import is_copy
 from thinktui.core.model.session import Session
 from thinktui.core.storage.reader import Reader
@@ -44,32 +45,44 @@ class News:
 
     def read(self, file_id: str, reader: Reader[SessionT]) -> list[Record]:
         """Bring the reader up to date, and return the lines that are news."""
-        if is_copy(file_id):
-            reader.refresh()
-            return []
-        records: list[Record] = []
-        seen = self._seen.get(file_id, _Seen(None, self._began_at))
-        followed = reader.session if reader.offset else None
-        if at_start := self._unread.get(file_id):
-            reader.refresh(records, end=at_start.size)
-            # If a line ends where the file did, and is no younger than this follower, it is still the same file.
-            if reader.offset == at_start.size and records and not self._is_since_start(records[-1]):
-                seen = _Seen(records[-1].id, self._began_at)
-        reader.refresh(records)
+        at_start = self._unread.get(file_id)
+        sifter = _Sifter(reader, self._seen.get(file_id, _Seen(None, self._began_at)), at_start.size if at_start else 0)
+        reader.refresh(sifter.take)
         self.forget_file(file_id)
-        news = records if reader.session is followed else _after(seen, records)
-        if records:
-            self._seen[file_id] = _Seen(records[-1].id, max(seen.until, records[-1].created_at))
-        return news
-
-    def _is_since_start(self, record: Record) -> bool:
-        return self._began_at < record.created_at <= datetime.now(UTC)
+        if sifter.last:
+            self._seen[file_id] = _Seen(sifter.last.id, max(sifter.seen.until, sifter.last.created_at))
+        return [] if is_copy(file_id) else sifter.news
 
 
-def _after(seen: _Seen, records: list[Record]) -> list[Record]:
-    for index in reversed(range(len(records))):
-        if records[index].id == seen.last_id:
-            return records[index + 1 :]
-    now = datetime.now(UTC)
-    went_back = now < seen.until
-    return [r for r in records if r.created_at > seen.until or (went_back and now - _JUST_NOW < r.created_at <= now)]
+class _Sifter(Generic[SessionT]):
+    """Keeps the news from one reading, and lets the rest go as it comes."""
+
+    def __init__(self, reader: Reader[SessionT], seen: _Seen, size_at_start: int) -> None:
+        self.seen = seen
+        self.news: list[Record] = []
+        self.last: Record | None = None
+        self._reader, self._size_at_start = reader, size_at_start
+        self._session, self._now = reader.session, datetime.now(UTC)
+        self._is_past_the_seen = reader.offset > 0
+
+    def take(self, record: Record) -> None:
+        if self._session is not self._reader.session:
+            self._session, self._is_past_the_seen, self.news = self._reader.session, False, []
+        self.last = record
+        if not self._is_past_the_seen and self._was_seen_last(record):
+            self._is_past_the_seen, self.news = True, []
+        elif self._is_past_the_seen or self._is_new_by_the_clock(record):
+            self.news.append(record)
+        if not self.news and isinstance(self._session, Glance):
+            self._session.thin()
+
+    def _was_seen_last(self, record: Record) -> bool:
+        if self._reader.offset == self._size_at_start:
+            # It ends where the file did at the start. If it was written since, that is chance, after a trim.
+            return not self.seen.until < record.created_at <= datetime.now(UTC)
+        return record.id == self.seen.last_id
+
+    def _is_new_by_the_clock(self, record: Record) -> bool:
+        if record.created_at > self.seen.until:
+            return True
+        return self._now < self.seen.until and abs(record.created_at - self._now) < _JUST_NOW

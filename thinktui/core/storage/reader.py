@@ -1,7 +1,7 @@
 """Follows one session file as it grows, and notices when it is replaced. Takes no lock."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
@@ -16,6 +16,7 @@ from thinktui.core.storage.numbering import corrections, with_fields
 _HEAD_BYTES = 96
 
 FoldT = TypeVar("FoldT", bound=SessionShape)
+OnRecord = Callable[[Record], object]
 
 
 class Reader(Generic[FoldT]):
@@ -30,36 +31,34 @@ class Reader(Generic[FoldT]):
         self._fold_type = fold_type
         self.restart()
 
-    def restart(self, records: list[Record] | None = None) -> None:
-        if records:
-            records.clear()
+    def restart(self) -> None:
         self.session = self._fold_type()
         self.offset = 0
         self._head = self._last = b""
         self._corrections: dict[int, int | None] = {}
         """By offset, the lines whose seq is wrong."""
 
-    def refresh(self, records: list[Record] | None = None, end: int | None = None) -> None:
+    def refresh(self, on_record: OnRecord | None = None, end: int | None = None) -> None:
         """Fold what was added since the last call, as `catch_up` does. A missing file is an empty session."""
         with _reading(self.path):
             try:
                 descriptor = open_regular(self.path)
             except (FileNotFoundError, NotADirectoryError):
-                self.restart(records)
+                self.restart()
                 return
             try:
-                self.catch_up(descriptor, end or os.lseek(descriptor, 0, os.SEEK_END), records)
+                self.catch_up(descriptor, end or os.lseek(descriptor, 0, os.SEEK_END), on_record)
             finally:
                 os.close(descriptor)
 
-    def catch_up(self, descriptor: int, end: int, records: list[Record] | None = None) -> None:
-        """Fold the lines that end by `end`, and add them to `records`. A restart empties that, and renews `session`."""
+    def catch_up(self, descriptor: int, end: int, on_record: OnRecord | None = None) -> None:
+        """Fold the lines that end by `end`, telling `on_record` of each. To start again, it makes a new `session`."""
         if not self.is_same_file(descriptor):
-            self.restart(records)
-        if not self._fold(descriptor, end, records, stop_at_disorder=True):
-            self.restart(records)
+            self.restart()
+        if not self._fold(descriptor, end, on_record, stop_at_disorder=True):
+            self.restart()
             self._corrections = _find_corrections(descriptor, end)
-            self._fold(descriptor, end, records, stop_at_disorder=False)
+            self._fold(descriptor, end, on_record, stop_at_disorder=False)
 
     def is_same_file(self, descriptor: int) -> bool:
         return not self.offset or (
@@ -85,7 +84,7 @@ class Reader(Generic[FoldT]):
                 if record:
                     yield mended, record
 
-    def _fold(self, descriptor: int, end: int, records: list[Record] | None, *, stop_at_disorder: bool) -> bool:
+    def _fold(self, descriptor: int, end: int, on_record: OnRecord | None, *, stop_at_disorder: bool) -> bool:
         for offset, line in whole_lines(descriptor, self.offset, end, MAX_LINE_BYTES):
             if isinstance(line, Oversized):
                 self.offset += line.size + 1
@@ -97,8 +96,8 @@ class Reader(Generic[FoldT]):
             is_folded = record is not None and self.session.fold(record)
             if record is None or isinstance(record, Unreadable):
                 continue
-            if is_folded and records is not None:
-                records.append(record)
+            if is_folded and on_record:
+                on_record(record)
             elif not is_folded and stop_at_disorder:
                 return False
         return True
