@@ -151,3 +151,17 @@ def test_one_trim_runs_at_a_time_and_clears_away_a_killed_one(spool):
         assert (line_count(spool), len(list(spool.drafts.iterdir()))) == (4, 1)
     assert [trim(spool, file_id) for _ in range(2)] == [True, False]
     assert (line_count(spool), list(spool.drafts.iterdir())) == (2, [])
+
+
+def test_a_writer_runs_one_big_trim_at_a_time(spool, monkeypatch):
+    """Many threads would starve whichever of them holds the spool's lock."""
+    agent, may_end = Agent(spool, max_history_size=3), threading.Event()
+    monkeypatch.setattr(os, "fsync", lambda _: may_end.wait(DEADLINE))
+    before = threading.active_count()
+    try:
+        for name in "abc":
+            agent.chain(*[BIG] * 6, session_id=name)
+        assert threading.active_count() <= before + 1
+    finally:
+        may_end.set()
+    until(lambda: agent.step(7, session_id="c") and path_of(spool, "c").stat().st_size < 4 * len(BIG))

@@ -111,6 +111,7 @@ class Writer:
         self.spool = spool
         # Used only under the lock. A reader is taken out while in use, so a fork never inherits one in mid-change.
         self._readers: dict[str, Reader[SessionShape]] = {}
+        self._trimmer: Thread | None = None
 
     @contextmanager
     def open(self, file_id: str, seconds: float = LOCK_SECONDS) -> Iterator[OpenSession]:
@@ -138,10 +139,12 @@ class Writer:
             reader.refresh()
         if is_due and size <= _BRIEF_BYTES:
             self._trim(file_id, seconds)
-        elif is_due:
-            # No daemon, or a program that stores one step at each run would never finish a trim.
+        elif is_due and not (self._trimmer and self._trimmer.is_alive()):
+            # One at a time, or they would starve whichever holds the lock. It is no daemon, or a program that stores
+            # one step at each run would never finish a trim.
+            self._trimmer = Thread(target=self._trim, args=(file_id, LOCK_SECONDS), name="trim", daemon=False)
             with suppress(RuntimeError):
-                Thread(target=self._trim, args=(file_id, LOCK_SECONDS), name="trim", daemon=False).start()
+                self._trimmer.start()
 
     def _remember(self, file_id: str, reader: Reader[SessionShape]) -> None:
         self._readers[file_id] = reader
