@@ -75,6 +75,7 @@ async def test_the_box_answers_a_held_call_and_keeps_the_draft_when_time_runs_ou
         call = agent.start("rm -r build")
         with holds.Wait.begin(spool, agent.file_id, None, call.thought).ending():
             await user.sees("held 4", "Your reply skips this call: Bash rm -r build", "held at Bash rm -r build")
+            await user.sees("■ Bash  rm -r build", without="running")
         await user.sees("the call went on", "not that")
         await user.press("enter")
         await user.sees("queued")
@@ -107,6 +108,14 @@ async def test_holding_a_session_that_is_over_says_so(agent, spool):
     async with monitoring(spool) as user:
         await user.press("h")
         await user.sees("This session is over")
+
+
+async def test_keys_typed_after_quitting_do_nothing(agent, spool):
+    agent.step(1)
+    async with monitoring(spool) as user:
+        user.type_ahead(*"qc")
+        await user.until(lambda: user.app.return_code == 0)
+    assert thoughts(spool) == ["thought 1"]
 
 
 async def test_quitting_releases_the_holds_placed_here_and_no_others(agent, spool):

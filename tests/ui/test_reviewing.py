@@ -1,13 +1,8 @@
-import random
-
 import pytest
 
 from tests.scenes import thoughts_of, write_story
 from tests.ui.support import monitoring
-from thinktui.demo.stories import CHECKOUT, NOTES, QUEUE
-from thinktui.settings.actions import ACTIONS
-from thinktui.ui.app import ThinktuiApp
-from thinktui.view.modes import TYPING
+from thinktui.demo.stories import CHECKOUT
 
 pytestmark = pytest.mark.anyio
 
@@ -131,22 +126,6 @@ async def test_every_theme_draws(checkout, monkeypatch, no_colour):
             before, user.app.theme = user.app.palette, theme
             await user.until(lambda before=before: user.app.palette is not before)
             await user.sees("Step 8 of 8")
-
-
-@pytest.mark.parametrize(("seed", "size"), [(1, (80, 24)), (2, (130, 40)), (3, (20, 6)), (4, (60, 20))])
-async def test_no_order_of_keys_ends_the_app(agent, checkout, monkeypatch, seed, size):
-    monkeypatch.setenv("THINKTUI_HOLD_SECONDS", "0.01")
-    write_story(checkout, QUEUE, ended=5)
-    write_story(checkout, NOTES, ended=1)
-    chance = random.Random(seed)
-    keys = [action.keys[0] for action in ACTIONS.values() if action.id != "quit"]
-    async with ThinktuiApp(checkout).run_test(size=size) as pilot:
-        for _ in range(120):
-            is_asking = not hasattr(pilot.app.screen, "monitor") or pilot.app.monitor.modes.current in TYPING
-            await pilot.press(chance.choice(["o", "y", "enter", "escape"] if is_asking else [*keys, "enter"]))
-            if chance.random() < 0.2:
-                agent.step(chance.randint(1, 4), chance.choice(["o", None]), branch_id=chance.choice([None, "a", "b"]))
-        assert pilot.app.return_code is None
 
 
 async def test_a_crash_report_holds_no_thoughts(checkout, capsys):

@@ -3,6 +3,7 @@
 import os
 import select
 import shlex
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -11,7 +12,9 @@ import pytest
 
 from tests.activity import ActiveAgent
 from tests.support import COMMAND, DEADLINE, thoughts, until
+from thinktui.core.storage import holds
 from thinktui.ui.terminal import notice_sequence
+from thinktui.view.drafts import Drafts
 
 pty = pytest.importorskip("pty", reason="needs a POSIX terminal")
 
@@ -34,7 +37,7 @@ class Terminal:
 
 
 @contextmanager
-def monitor_in_terminal(**environment):
+def monitor_in_terminal(ended_by=0, **environment):
     ours, theirs = pty.openpty()
     usual = {name: value for name, value in os.environ.items() if name not in ("TMUX", "VTE_VERSION", "VISUAL")}
     usual |= {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "30"}
@@ -44,9 +47,9 @@ def monitor_in_terminal(**environment):
     try:
         terminal.shows(b"following")
         yield terminal
-        terminal.send(b"q")
+        process.send_signal(ended_by) if ended_by else terminal.send(b"q")
         until(lambda: terminal.read() and process.poll() is not None)
-        assert process.wait(DEADLINE) == 0, terminal.read()[-2000:]
+        assert process.wait(DEADLINE) == -ended_by, terminal.read()[-2000:]
     finally:
         process.kill()
         process.wait()
@@ -72,6 +75,15 @@ def test_an_editor_that_fails_leaves_the_draft(agent, spool):
         terminal.send(b"\r")
         terminal.shows(b"queued")
     assert thoughts(spool)[-1] == "my words"
+
+
+def test_closing_the_window_keeps_the_draft_and_releases_the_hold(agent, spool):
+    agent.step(1)
+    with monitor_in_terminal(ended_by=signal.SIGHUP) as terminal:
+        terminal.send(b"hr\x1b[200~half a sentence\x1b[201~")
+        terminal.shows(b"sentence")
+        [file_id] = holds.all_current(spool)
+    assert (holds.all_current(spool), Drafts(spool).get(file_id)) == ({}, "half a sentence")
 
 
 @pytest.mark.parametrize("bell", [True, False])

@@ -1,7 +1,9 @@
 """The commands that open the monitor."""
 
 import gc
+import signal
 import sys
+from collections.abc import Callable
 
 import click
 
@@ -16,6 +18,21 @@ def _need_terminal() -> None:
         raise ThinktuiError("the monitor needs a terminal; use `thinktui tail` to follow thoughts in a pipe")
 
 
+def _when_ended_from_outside(tidy: Callable[[], None]) -> None:
+    """Closing the window is a way to quit too."""
+
+    def end(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        try:
+            tidy()
+        finally:
+            signal.raise_signal(number)
+
+    for name in ("SIGHUP", "SIGTERM"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), end)
+
+
 def run_monitor(spool: Spool, banner: str = "") -> None:
     _need_terminal()
     gc.disable()  # Starting makes almost no garbage, and looking for it delays the first paint.
@@ -24,6 +41,7 @@ def run_monitor(spool: Spool, banner: str = "") -> None:
     app = ThinktuiApp(spool, banner=banner)
     gc.freeze()
     gc.enable()
+    _when_ended_from_outside(app.put_away)
     app.run()
     for words in app.parting_words:
         say(one_line(words))

@@ -17,6 +17,7 @@ ACTION_MARKS: dict[ActionState, Span] = {
     "skipped": ("–", "warning"),
     "unknown": ("·", "muted"),
 }
+HELD_MARK: Span = ("■", "warning bold")
 _RESULTS: dict[ActionState, str] = {
     "running": "running",
     "asking": "waits for you",
@@ -28,8 +29,10 @@ _RESULTS: dict[ActionState, str] = {
 _NAMED = 8
 
 
-def result(action: Action) -> Span:
+def result(action: Action, is_held: bool) -> Span:
     """Empty if it simply went well."""
+    if is_held:
+        return "held", HELD_MARK[1]
     words = f"exit {action.exit_code}" if action.exit_code else _RESULTS[action.state]
     return words, ACTION_MARKS[action.state][1]
 
@@ -52,9 +55,9 @@ def tool_label(name: str) -> str:
     return one_line(name.removeprefix("mcp__").replace("__", ":", 1) if name.startswith("mcp__") else name, 32)
 
 
-def action_badges(action: Action) -> list[Span]:
+def action_badges(action: Action, is_held: bool) -> list[Span]:
     unplanned = "not in plan" * (action.recommended is False)
-    return [_loop(action.failures), result(action), (unplanned, "muted"), (took(action), "muted")]
+    return [_loop(action.failures), result(action, is_held), (unplanned, "muted"), (took(action), "muted")]
 
 
 def folded_words(actions: FoldedActions) -> Line:

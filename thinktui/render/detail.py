@@ -10,7 +10,7 @@ from thinktui.core.model.repeats import MIN_RUN
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.recording import guard
-from thinktui.render.actions import ACTION_MARKS, result, took, tool_label
+from thinktui.render.actions import ACTION_MARKS, HELD_MARK, result, took, tool_label
 from thinktui.render.diff import column_width, side_by_side, word_diff
 from thinktui.render.lazy import LazyLines, estimate_lines
 from thinktui.render.markdown import draw_markdown
@@ -105,7 +105,7 @@ class Detail:
                 yield self._text(entry)
                 yield self._say("The client's summary of the model's reasoning, not the reasoning itself.", "muted")
             case Action():
-                yield from [self._folded(row.file_id, row.actions)] if row.actions else self._action(entry)
+                yield from [self._folded(row.file_id, row.actions)] if row.actions else self._action(entry, row.is_held)
             case _:
                 assert_never(entry)
 
@@ -141,9 +141,9 @@ class Detail:
             fate = "is no longer kept" if step.parent and not parent else "could not be found"
             yield self._say(f"Branches from step {number}, which {fate}.", "warning")
 
-    def _action(self, action: Action) -> Iterator[Section]:
-        glyph, style = ACTION_MARKS[action.state]
-        facts = [(f"{glyph} {result(action)[0] or 'done'}", style), (took(action), "muted")]
+    def _action(self, action: Action, is_held: bool) -> Iterator[Section]:
+        glyph, style = HELD_MARK if is_held else ACTION_MARKS[action.state]
+        facts = [(f"{glyph} {result(action, is_held)[0] or 'done'}", style), (took(action), "muted")]
         facts.append((_PLAN_NOTES[action.recommended], "muted"))
         facts.append((f"failed {action.failures:,} times in a row" * (action.failures >= MIN_RUN), "warning"))
         yield chain(wrapped(joined(facts), self._width), self._quoted(action.input or action.subject, "code"))

@@ -6,6 +6,9 @@ from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING, assert_never
 
+from msgspec.structs import replace
+
+from thinktui.core.model.entries import Action
 from thinktui.core.model.query import Query
 from thinktui.render.detail import detail_title, lazy_detail
 from thinktui.render.empty import draw_empty
@@ -16,6 +19,7 @@ from thinktui.render.spans import Line, wrap
 from thinktui.render.titles import rows_titles, session_titles, sessions_titles
 from thinktui.render.tree import RowOptions, draw_gap, draw_lone_row, draw_row
 from thinktui.view.layout import Box, PaneName
+from thinktui.view.rows import Row
 from thinktui.view.scrolling import STAGE_SECONDS
 from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
@@ -62,6 +66,11 @@ class Painter:
     def _query(self) -> Query | None:
         return self._monitor.results.query if self._monitor.results else None
 
+    def _with_hold(self, row: Row) -> Row:
+        hold, entry = self._monitor.cache.holds.get(row.file_id), row.entry
+        is_held = hold and isinstance(entry, Action) and entry.is_open and entry.thought == hold.call
+        return replace(row, is_held=True) if is_held else row
+
     def _sessions(self, width: int, height: int) -> Contents:
         monitor = self._monitor
         sessions, order, today = monitor.sessions, monitor.sessions.order, date.fromtimestamp(monitor.cache.clock())
@@ -95,7 +104,7 @@ class Painter:
         before, self._rows = self._rows, {}
 
         def block(index: int) -> Block[Line]:
-            row = listing.rows[index]
+            row = self._with_hold(listing.rows[index])
             label = None if is_tree else monitor.labels.of(row.file_id, row.entry)
             version, kept = (row, options, label), before.get(row.key)
             if kept is None or kept[0] != version:
@@ -113,6 +122,7 @@ class Painter:
         if mode in ("page", "compare"):
             contents = self._page(width, height) if mode == "page" else self._branches(width, height)
             return session_titles(monitor, row.file_id, box.width), contents
+        row = self._with_hold(row)
         session, query = monitor.cache.session_around(row.file_id, row.entry), self._query
         titles = Titles([(detail_title(row, session, monitor.cache.clock()), "")])
         if mode == "step" or monitor.layout.is_narrow:
@@ -126,7 +136,7 @@ class Painter:
         from thinktui.render.page import StillDrawing, draw_page
 
         tree, rows = self._monitor.tree, self._monitor.tree.page_rows()
-        scroll = self._monitor.scrolls.pages[tree]
+        scroll = self._monitor.scrolls.of_page(tree)
         version = (scroll, tree.session, width, self._query)
         if self._open_page is None or self._open_page[0] != version:
             self._open_page = version, draw_page(rows, tree.session, width, self._monitor.cache.clock(), self._query)

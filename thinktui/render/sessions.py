@@ -9,6 +9,7 @@ from thinktui.core.model.text import duration, one_line, plural
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.trash import Trashed
+from thinktui.render.actions import HELD_MARK
 from thinktui.render.spans import Line, Span, clip, joined, spread, width_of
 from thinktui.view.needs import Need, reason
 from thinktui.view.session_list import Group
@@ -20,7 +21,7 @@ STATUS_LOOKS: dict[Status, Span] = {
     "idle": ("◌", "muted"),
     "done": ("✓", "muted"),
     "waiting": ("?", "warning bold"),
-    "held": ("■", "warning bold"),
+    "held": HELD_MARK,
     "gone": ("⊘", "error"),
 }
 LOOP_LOOK: Span = ("↺", "warning bold")

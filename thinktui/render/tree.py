@@ -9,7 +9,15 @@ from thinktui.core.model.plans import particulars
 from thinktui.core.model.query import Query
 from thinktui.core.model.text import first_line, one_line, plural
 from thinktui.core.recording import guard
-from thinktui.render.actions import ACTION_MARKS, action_badges, folded_badges, folded_words, plan_badge, tool_label
+from thinktui.render.actions import (
+    ACTION_MARKS,
+    HELD_MARK,
+    action_badges,
+    folded_badges,
+    folded_words,
+    plan_badge,
+    tool_label,
+)
 from thinktui.render.prose import clock_time, hits, literal, preview, prose
 from thinktui.render.spans import (
     UNWRAPPED,
@@ -76,7 +84,7 @@ def mark(row: Row) -> Span:
         case Prompt():
             return "❯", "prompt"
         case Action():
-            return ("▸", "accent") if row.actions else ACTION_MARKS[entry.state]
+            return ("▸", "accent") if row.actions else HELD_MARK if row.is_held else ACTION_MARKS[entry.state]
         case Said():
             return "«", "accent"
         case ReasoningSummary():
@@ -221,7 +229,7 @@ def _facts(row: Row) -> list[Span]:
         case Reply():
             return [reply_state(row.state)] if row.state else []
         case Action():
-            return folded_badges(row.actions) if row.actions else action_badges(entry)
+            return folded_badges(row.actions) if row.actions else action_badges(entry, row.is_held)
         case Prompt():
             return []
         case _:

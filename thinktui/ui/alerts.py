@@ -4,7 +4,10 @@ import json
 import os
 import subprocess
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
+
+from textual.worker import get_current_worker
 
 from thinktui.core.model.text import one_line
 from thinktui.view.needs import Alert
@@ -28,7 +31,7 @@ def call_out(app: "ThinktuiApp", alerts: list[Alert]) -> None:
 
 
 def _run_for_each(app: "ThinktuiApp", command: tuple[str, ...], alerts: list[Alert]) -> None:
-    for alert in alerts:
+    for alert in takewhile(lambda _: not get_current_worker().is_cancelled, alerts):
         if failure := _run(command, alert):
             app.notify(one_line(f"The alert command {command[0]} {failure}."), severity="error", markup=False)
             return

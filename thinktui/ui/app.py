@@ -83,6 +83,10 @@ class ThinktuiApp(App[None]):
         self.show_changes()
 
     def on_unmount(self) -> None:
+        self.put_away()
+
+    def put_away(self) -> None:
+        """Save the drafts and the read marks, and release the holds that were placed from here."""
         monitor = self.monitor
         monitor.unread.save()
         try:
@@ -99,11 +103,11 @@ class ThinktuiApp(App[None]):
         # Keys are acted on here, one after another. Were they to bubble, the letters typed right after `r` could
         # outrun the reply box and be taken for commands.
         always_quits = isinstance(event, events.Key) and event.key == "ctrl+q"
-        if isinstance(event, events.Key | events.Paste) and self.keyed_screen and not always_quits:
+        if not isinstance(event, events.Key | events.Paste) or (always_quits and self.keyed_screen):
+            await super().on_event(event)
+        elif self.keyed_screen and self.return_code is None:
             self.app_focus = True
             await self.keyed_screen.take(event)
-        else:
-            await super().on_event(event)
 
     def tell(self, message: str, *, seconds: float = 3, is_error: bool = False) -> None:
         self.clear_notifications()

@@ -112,5 +112,5 @@ def _pane(monitor: Monitor) -> PaneName:
 def _scroller(monitor: Monitor, pane: PaneName) -> Viewport | TextScroll | PageScroll:
     scrolls = monitor.scrolls
     if pane == "detail":
-        return scrolls.pages[monitor.tree] if monitor.modes.shown == "page" else scrolls.text
+        return scrolls.of_page(monitor.tree) if monitor.modes.shown == "page" else scrolls.text
     return scrolls.sessions if pane == "sessions" else scrolls.of(monitor.listing)

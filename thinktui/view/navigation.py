@@ -7,7 +7,6 @@ from thinktui.view.modes import READING, Jump, Mode, Visit
 from thinktui.view.moving import by_page
 from thinktui.view.results import Results
 from thinktui.view.rows import Row
-from thinktui.view.scrolling import PageScroll
 from thinktui.view.session_filter import SessionFilter
 from thinktui.view.state import Monitor
 
@@ -30,7 +29,7 @@ def back(monitor: Monitor, *, stay: bool = False) -> bool:
 
 def selected_row(monitor: Monitor) -> Row:
     """On a page, that is the entry at the top."""
-    row = monitor.scrolls.pages[monitor.tree].row if monitor.modes.current == "page" else monitor.listing.selected
+    row = monitor.scrolls.of_page(monitor.tree).row if monitor.modes.current == "page" else monitor.listing.selected
     if row is None:
         raise ThinktuiError("Nothing is selected.")
     return row
@@ -73,7 +72,7 @@ def go_in(monitor: Monitor) -> None:
         monitor.mark_read()
     elif row and monitor.layout.focus == "rows" and monitor.listing is not monitor.tree:
         go_to_tree(monitor)
-    elif row and monitor.layout.focus == "rows" and (row.heading or row.repeats):
+    elif row and monitor.layout.focus == "rows" and (row.heading or row.repeats or row.actions or row.folded_steps):
         fold(monitor)
     elif row:
         _enter(monitor, "step")
@@ -96,7 +95,7 @@ def read(monitor: Monitor, mode: Mode) -> None:
     _enter(monitor, mode)
     _show_in_tree(monitor, row)
     if mode == "page":
-        monitor.scrolls.pages[monitor.tree] = PageScroll((monitor.tree.selected or row).key)
+        monitor.scrolls.of_page(monitor.tree, afresh=True)
     if mode == "compare" and monitor.tree.fork() is None:
         back(monitor)
         raise ThinktuiError("There are no branches here to compare.")
@@ -193,6 +192,7 @@ def go_to_hit(monitor: Monitor, by: int) -> None:
     if monitor.listing is results:
         _enter(monitor, "tree", "hit")
     _show_in_tree(monitor, results.rows[results.cursor])
+    monitor.scrolls.of_page(monitor.tree, afresh=True)
 
 
 def begin_filter(monitor: Monitor) -> None:

@@ -55,6 +55,8 @@ class Row(Struct, frozen=True, gc=False):
     in_sub_agent: bool = False
     leads_to_action: bool = False
     slot: Slot = Slot(0)
+    is_held: bool = False
+    """The action has begun, but waits for the user. Only the monitor knows."""
 
 
 def entry_key(seq: int) -> Key:

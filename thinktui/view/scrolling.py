@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from weakref import WeakKeyDictionary
 
 from thinktui.view.listing import Listing, PagePlace
-from thinktui.view.rows import Key, Row
+from thinktui.view.rows import Key, Row, entry_key
 from thinktui.view.viewport import Viewport
 
 LineT = TypeVar("LineT")
@@ -124,10 +124,16 @@ class Scrolls:
         self.text = TextScroll()
         self._subject: Hashable = None
         self._lists: WeakKeyDictionary[Listing, Viewport] = WeakKeyDictionary()
-        self.pages: WeakKeyDictionary[Listing, PageScroll] = WeakKeyDictionary()
+        self._pages: WeakKeyDictionary[Listing, PageScroll] = WeakKeyDictionary()
 
     def of(self, listing: Listing) -> Viewport:
         return self._lists.setdefault(listing, Viewport())
+
+    def of_page(self, tree: Listing, *, afresh: bool = False) -> PageScroll:
+        """A page opens at the selected row."""
+        if afresh or tree not in self._pages:
+            self._pages[tree] = PageScroll(tree.selected.key if tree.selected else entry_key(0))
+        return self._pages[tree]
 
     def of_text(self, subject: Hashable) -> TextScroll:
         if subject != self._subject:

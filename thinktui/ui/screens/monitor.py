@@ -1,5 +1,6 @@
 """The screen of a monitor, for the live sessions and for the trash alike."""
 
+import asyncio
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,6 +42,7 @@ class MonitorScreen(KeyedScreen):
         self.replay_timer: Timer | None = None
         self._painter = Painter(monitor)
         self._will_go_on = False
+        self._one_job_at_a_time = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         yield from (self.top, *self.panes.values(), self.footer)
@@ -70,10 +72,9 @@ class MonitorScreen(KeyedScreen):
 
     @work(description="a job that may take long")
     async def in_background(self, job: Callable[[], ResultT], then: Callable[[ResultT], None]) -> None:
-        from asyncio import to_thread
-
-        with self.attempt():
-            then(await to_thread(job))
+        async with self._one_job_at_a_time:
+            with self.attempt():
+                then(await asyncio.to_thread(job))
 
     def spool_changed(self) -> None:
         if isinstance(self.monitor.sessions, TrashList):
