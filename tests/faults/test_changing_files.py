@@ -47,6 +47,6 @@ async def test_the_monitor_carries_on_whatever_happens_to_the_files(serve, spool
         shutil.rmtree(spool.root, ignore_errors=True)  # Windows keeps the file that the server has open.
         await user.sees("No thoughts yet")
         say(1, "foxtrot")
-        await user.sees("foxtrot", "1 live")
+        await user.sees("foxtrot", "1 working")
         say(2, "golf")
         await user.sees("golf")

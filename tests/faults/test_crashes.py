@@ -88,10 +88,11 @@ def test_writers_killed_at_random_lose_and_double_nothing(spool, keep):
     assert copies.keys() <= sent
     trimmed = 0
     for file in filter(None, files):
-        first, last = file[0]["seq"], file[-1]["seq"]
-        assert [record["seq"] for record in file] == list(range(first, last + 1))
-        assert len(file) >= min(last, keep)
-        trimmed += first - 1
+        seqs = [record["seq"] for record in file]
+        # Further back there may be a gap, where an undo joined a file that had been trimmed to an older one.
+        assert seqs[-keep:] == list(range(1, seqs[-1] + 1))[-keep:]
+        assert seqs == sorted(set(seqs))
+        trimmed += seqs[-1] - len(seqs)
     # Only trims may take steps away, and the seqs say how many they took.
     assert len(set(acknowledged) - copies.keys()) <= trimmed <= len(sent) - len(copies)
     assert (trimmed > 0) == (keep == 12)
