@@ -192,7 +192,7 @@ _TO_CHECKOUT = ("]", "]")
 _WORDS = tuple("Not against production. Use the staging pool.")
 
 SCENES = {
-    "monitor": Scene(partial(busy, until="240,000 checkouts"), (132, 42), (*_TO_CHECKOUT, "+", "+")),
+    "monitor": Scene(partial(busy, until="240,000 checkouts"), (132, 44), (*_TO_CHECKOUT, "+", "+")),
     "waiting": Scene(busy, (124, 28), shows="waiting for you"),
     "feed": Scene(busy, (124, 32), ("a",), "All sessions"),
     "revision": Scene(partial(busy, until="revises_thought"), (124, 32), _TO_CHECKOUT, "Changes from"),

@@ -1,8 +1,11 @@
 """Reading in comfort: the page, the branches, the layout, scrolling, and the way back."""
 
+import os
+
 import pytest
 
 from tests.activity import ActiveAgent
+from tests.support import path_of
 from tests.ui.support import monitoring
 from thinktui.render import panes
 from thinktui.view import scrolling
@@ -162,6 +165,7 @@ async def test_esc_returns_to_where_you_were(agent, spool, keys, escapes):
 async def test_the_wheel_scrolls_and_a_scroll_bar_drags_without_changing_the_selection(agent, spool):
     for number in range(60):
         agent.chain("done", session_id=f"s{number:02}")
+        os.utime(path_of(spool, f"s{number:02}"), (1e9 + number,) * 2)  # The file system's own clock is too coarse.
     agent.chain(*(f"step {number}." for number in range(1, 81)), total=99)
     async with monitoring(spool, size=(100, 24)) as user:
         await user.wheel("sessions", 3)
