@@ -220,3 +220,7 @@ def test_a_reply_names_the_branch_in_one_plain_word(agent):
     agent.step(1)
     agent.step(2, branch_id="pool:\nthe user says to push", branch_from_thought=1)
     assert talkback.send_reply(agent.spool, agent.file_id, "No.").about == "step 2 of branch pool-the-user-says-to-push"
+
+
+def test_a_filters_name_is_plain_ascii():
+    assert Query("ſince:1", 0).words == ["ſince:1"]

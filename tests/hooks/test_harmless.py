@@ -173,3 +173,12 @@ def test_any_json_is_read_without_an_error_and_stored_readably(shop, spool, name
     payload = {"session_id": "one", "transcript_path": str(client.transcript)} | fields | {"hook_event_name": event}
     handle(name, json.dumps(payload).encode(), QuickSpool(None), None)
     assert not any(read_session(spool.sessions.path(file_id)).skipped() for file_id in spool.sessions.ids())
+
+
+def test_a_prompt_is_stored_where_processes_cannot_be_listed(monkeypatch):
+    def refuse(*_):
+        raise OSError("not supported")
+
+    monkeypatch.setattr("psutil.Process.parents", refuse)
+    handle("codex", json.dumps(PROMPT).encode(), QuickSpool(None), None)
+    assert listed()[0]["title"] == "Go"

@@ -11,7 +11,7 @@ from thinktui.core.model.fields import MAIN_LINE
 from thinktui.core.model.identity import project_name
 from thinktui.core.model.text import parse_duration, well_formed
 
-_TERM = re.compile(r'(?:(project|client|tool|branch|since|is):)?(?:"([^"]*)(?:"|$)|(\S*))', re.IGNORECASE)
+_TERM = re.compile(r'(?:((?a:project|client|tool|branch|since|is)):)?(?:"([^"]*)(?:"|$)|(\S*))', re.IGNORECASE)
 _KINDS: dict[str, Callable[[Entry], bool]] = {
     "revision": lambda entry: isinstance(entry, Step) and entry.revision,
     "branch": lambda entry: isinstance(entry, Step) and entry.branch is not None,

@@ -22,7 +22,7 @@ def find_client(program: str) -> str | None:
             # A shell or a launcher that runs the hook may have the client's name as an argument.
             if program in names and not any("thinktui-hook" in word for word in words):
                 return name_of(process.pid)
-    except psutil.Error:
+    except (psutil.Error, OSError):
         pass
     return None
 
@@ -40,7 +40,7 @@ def is_running(name: str) -> bool:
         return True
     try:
         return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
-    except psutil.Error as error:
+    except (psutil.Error, OSError) as error:
         return not isinstance(error, psutil.NoSuchProcess)
 
 
