@@ -26,6 +26,8 @@ class Claim(msgspec.Struct):
 def take_claim(spool: Spool, call_id: str | None, tool: str, sent: Mapping[str, Any]) -> Claim | None:
     """What a hook left for this call. It can be had only once."""
     root = str(spool.root)
+    if not claims.are_in_use(root):
+        return None
     found = claims.take(root, claims.by_id(call_id)) if call_id else None
     found = found or claims.take(root, claims.by_words(tool, sent.get("thought")))
     try:

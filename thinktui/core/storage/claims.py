@@ -30,6 +30,11 @@ def digest(text: str) -> str:
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
+def are_in_use(root: str) -> bool:
+    """False until a hook first leaves one, which spares other servers the digest of each thought."""
+    return os.access(f"{root}{os.sep}{FOLDER}", os.F_OK)
+
+
 def leave(root: str, name: str, claim: Json) -> None:
     with open(open_file(os.path.join(root, FOLDER, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC), "wb") as file:
         file.write(encode(claim))
