@@ -124,10 +124,10 @@ def long_day(bench):
                 if entries % 10_000 == 0:
                     trim(spool, file_id_of(key))
             time.sleep(0.03)
-            if entries in (20_000, 200_000):
+            if entries in (20_000, 100_000, 200_000):
                 time.sleep(3)
                 megabytes[entries] = terminal.megabytes()
-    figures = f"{megabytes[200_000]:.0f} MB; after 20,000, {megabytes[20_000]:.0f} MB"
-    yield amount(
-        "Monitor memory after 200,000 entries from 20 agents", figures, megabytes[200_000] / megabytes[20_000], 1.1, "x"
-    )
+    for earlier, target in ((20_000, 1.1), (100_000, None)):
+        measure = f"Monitor memory after 200,000 entries, against {earlier:,}"
+        figures = f"{megabytes[200_000]:.0f} MB; {megabytes[earlier]:.0f} MB"
+        yield amount(measure, figures, megabytes[200_000] / megabytes[earlier], target, "x")

@@ -224,3 +224,11 @@ def test_a_reply_names_the_branch_in_one_plain_word(agent):
 
 def test_a_filters_name_is_plain_ascii():
     assert Query("ſince:1", 0).words == ["ſince:1"]
+
+
+def test_a_new_chain_drops_the_plan_of_the_last(agent):
+    agent.prompt("Go")
+    agent.plan(1, "grep")
+    agent.step(1)
+    agent.act("make")
+    assert actions(agent)[0].recommended is None

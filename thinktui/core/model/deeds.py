@@ -1,7 +1,7 @@
 """Plan against deed: which recommended tools were run, and which actions a plan had named.
 
-A plan holds until the agent has acted and then thinks another step, or until the next prompt. Steps with no action
-between them make one plan, since models often plan in several steps before they do anything.
+A plan holds until the agent has acted and then thinks another step, or until the next prompt. Steps of one
+chain with no action between them make one plan, since models often plan in several steps before they do anything.
 """
 
 from collections import deque
@@ -24,7 +24,7 @@ class Plan:
         """Made at the first action, so that a session without hooks never pays for it."""
 
     def add(self, step: Step) -> None:
-        if self._by_name is not None:
+        if self._by_name is not None or (self._steps and self._steps[-1].chain != step.chain):
             self._by_name = None
             self._steps.clear()
         elif step.revises:
