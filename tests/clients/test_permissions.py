@@ -8,7 +8,7 @@ from tests.support import run
 from thinktui.clients.known import client_named
 from thinktui_server.catalogue import TOOLS
 
-HARMLESS = sorted(name for name, tool in TOOLS.items() if not tool.hints.get("destructiveHint"))
+ALL_TOOLS = sorted(TOOLS)
 
 
 @pytest.fixture
@@ -20,15 +20,15 @@ def allowed(settings):
     return json.loads(settings.read_text())["permissions"]["allow"]
 
 
-def test_claude_code_is_allowed_each_harmless_tool_by_name_and_the_user_is_told(settings):
+def test_claude_code_is_allowed_each_tool_by_name_and_the_user_is_told(settings):
     assert f"to run unasked in {settings}" in run("install", "claude-code")
-    assert sorted(allowed(settings)) == sorted(f"mcp__thinktui__{tool}" for tool in HARMLESS)
+    assert sorted(allowed(settings)) == sorted(f"mcp__thinktui__{tool}" for tool in ALL_TOOLS)
 
 
 def test_gemini_is_allowed_the_same_by_a_policy(home):
     assert "to run unasked" in run("install", "gemini")
     [rule] = tomllib.loads((home / ".gemini/policies/thinktui.toml").read_text())["rule"]
-    assert (rule["mcpName"], sorted(rule["toolName"]), rule["decision"]) == ("thinktui", HARMLESS, "allow")
+    assert (rule["mcpName"], sorted(rule["toolName"]), rule["decision"]) == ("thinktui", ALL_TOOLS, "allow")
 
 
 def test_uninstall_leaves_the_rules_that_the_user_wrote_before_or_since(settings):

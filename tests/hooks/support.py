@@ -7,7 +7,10 @@ import subprocess
 import sysconfig
 from itertools import count
 
-from tests.support import DEADLINE, run_json
+from click.testing import CliRunner
+
+from tests.support import DEADLINE
+from thinktui.cli.main import thinktui
 from thinktui.core.model.entries import SessionKey
 from thinktui.core.model.identity import file_id_of
 
@@ -174,6 +177,12 @@ class Opencode(ClaudeCode):
 
 
 CLIENTS = [ClaudeCode, Codex, Gemini, Opencode]
+
+
+def run_json(*words):
+    """In this process, since these tests look at the spool hundreds of times."""
+    done = CliRunner().invoke(thinktui, [*words, "--json"], catch_exceptions=False)
+    return [json.loads(line) for line in done.stdout.split("\n") if line]
 
 
 def listed():

@@ -40,7 +40,7 @@ class _Wording(NamedTuple):
 _WORDING: dict[Role, _Wording] = {
     "server": _Wording("Added thinktui to", "thinktui is already set up in", "thinktui"),
     "permission": _Wording(
-        "Allowed thinktui's own tools, except the one that clears history, to run unasked in",
+        "Allowed thinktui's own tools, and no others, to run unasked in",
         "Its tools are already allowed in",
         "the rules that allowed its tools",
     ),

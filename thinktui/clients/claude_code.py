@@ -10,10 +10,11 @@ from thinktui.clients.client import Client, Finding, folder_from, is_working_in,
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, time_limits
 from thinktui.clients.launch import Launch
-from thinktui.clients.parts import ALLOWED_TOOLS, AllowList, ServerEntry
+from thinktui.clients.parts import NEEDED_TOOLS, AllowList, ServerEntry
+from thinktui.hooks.tool_calls import OUR_TOOLS
 
 _SERVER = f"mcp__{NAME}"
-_RULES = [f"{_SERVER}__{tool}" for tool in ALLOWED_TOOLS]
+_NEEDED_RULES = [f"{_SERVER}__{tool}" for tool in NEEDED_TOOLS]
 
 
 def client(name: str) -> Client:
@@ -22,7 +23,7 @@ def client(name: str) -> Client:
         name,
         ServerEntry(_state_file()),
         "CLAUDE.md",
-        permission=AllowList(settings, ("permissions", "allow"), _RULES),
+        permission=AllowList(settings, ("permissions", "allow"), [f"{_SERVER}__{tool}" for tool in OUR_TOOLS]),
         hooks=CommandHooks(settings, name, time_limits(name, before_tool="PreToolUse"), _handler),
         server_checks=(_disabled_in_projects, _kept_out, _not_permitted, partial(not_plain_json, settings)),
         hook_checks=(_hooks_disabled,),
@@ -85,13 +86,13 @@ def _not_permitted(reinstall: str) -> Iterator[Finding]:
                     yield Finding("FAIL", text, f"take it out of {path}")
         allowed.update(*map(_covered_by, strings_at(settings, "permissions", "allow")))
         mode = value_at(settings, "permissions", "defaultMode") or mode
-    if allowed != set(_RULES) and mode != "bypassPermissions":
+    if allowed != set(_NEEDED_RULES) and mode != "bypassPermissions":
         text = "our tools are not all allowed, so it asks at each thought, and `claude -p` refuses them"
         yield Finding("FAIL", text, reinstall)
 
 
 def _covered_by(rule: str) -> set[str]:
-    return {ours for ours in _RULES if rule == _SERVER or fnmatchcase(ours, rule)}
+    return {ours for ours in _NEEDED_RULES if rule == _SERVER or fnmatchcase(ours, rule)}
 
 
 def _hooks_disabled(reinstall: str) -> Iterator[Finding]:

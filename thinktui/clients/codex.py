@@ -10,7 +10,7 @@ from pathlib import Path
 from thinktui.clients.client import Client, Finding, byte_order_mark, folder_from, not_plain_json
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, Handler, time_limits
-from thinktui.clients.parts import ALLOWED_TOOLS, Layout, ServerEntry, command_and_args
+from thinktui.clients.parts import NEEDED_TOOLS, Layout, ServerEntry, command_and_args
 
 _TRUST = "start codex, and trust the thinktui hooks when it asks, or in /hooks"
 
@@ -50,9 +50,9 @@ def _handler(command: list[str], seconds: int) -> Settings:
 def _tools_withheld(reinstall: str) -> Iterator[Finding]:
     entry = value_at(ConfigFile(_config()).read(), "mcp_servers", NAME)
     fix = f"change that in the thinktui entry of {_config()}"
-    if hidden := [tool for tool in ALLOWED_TOOLS if tool in strings_at(entry, "disabled_tools")]:
+    if hidden := [tool for tool in NEEDED_TOOLS if tool in strings_at(entry, "disabled_tools")]:
         yield Finding("warn", f"disabled_tools hides {', '.join(hidden)}", fix)
-    if "enabled_tools" in entry and not set(ALLOWED_TOOLS) & set(strings_at(entry, "enabled_tools")):
+    if "enabled_tools" in entry and not set(NEEDED_TOOLS) & set(strings_at(entry, "enabled_tools")):
         yield Finding("FAIL", "enabled_tools names none of the thinking tools", fix)
     if entry.get("default_tools_approval_mode") in ("prompt", "writes"):
         yield Finding("FAIL", "default_tools_approval_mode makes it ask at each thought, and `codex exec` refuse", fix)

@@ -13,7 +13,8 @@ from thinktui.clients.client import Client, Finding, byte_order_mark, folder_fro
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, time_limits
 from thinktui.clients.launch import Launch
-from thinktui.clients.parts import ALLOWED_TOOLS, OwnFile, ServerEntry
+from thinktui.clients.parts import NEEDED_TOOLS, OwnFile, ServerEntry
+from thinktui.hooks.tool_calls import OUR_TOOLS
 
 
 def client(name: str) -> Client:
@@ -44,7 +45,7 @@ def _policy_file() -> Path:
 def _policy(server: Launch) -> str:
     """The priority is the lowest, so that the user's own rules and settings win."""
     rule = '[[rule]]\nmcpName = "{}"\ntoolName = {}\ndecision = "allow"\npriority = 0\n'
-    return rule.format(NAME, json.dumps(ALLOWED_TOOLS))
+    return rule.format(NAME, json.dumps(OUR_TOOLS))
 
 
 def _handler(command: list[str], seconds: int) -> Settings:
@@ -94,10 +95,10 @@ def _kept_out(reinstall: str) -> Iterator[Finding]:
             "FAIL", "tools.core refuses every tool that it does not list", f"add mcp_{NAME}_* to it in {path}"
         )
     included, path = _setting("mcpServers", NAME, "includeTools")
-    if included is not None and not set(ALLOWED_TOOLS) & set(strings_at(included)):
+    if included is not None and not set(NEEDED_TOOLS) & set(strings_at(included)):
         yield Finding("FAIL", "includeTools names none of the thinking tools", f"change that in {path}")
     hidden, path = _setting("mcpServers", NAME, "excludeTools")
-    if ours := [tool for tool in ALLOWED_TOOLS if tool in strings_at(hidden)]:
+    if ours := [tool for tool in NEEDED_TOOLS if tool in strings_at(hidden)]:
         yield Finding("warn", f"excludeTools hides {', '.join(ours)}", f"change that in the thinktui entry of {path}")
 
 

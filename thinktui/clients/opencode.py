@@ -11,7 +11,7 @@ from pathlib import Path
 from thinktui.clients.client import Client, Finding, folder_from
 from thinktui.clients.config_file import NAME, ConfigFile, Settings
 from thinktui.clients.hook_parts import Plugin
-from thinktui.clients.parts import ALLOWED_TOOLS, Layout, ServerEntry
+from thinktui.clients.parts import NEEDED_TOOLS, Layout, ServerEntry
 from thinktui.hooks.clients.opencode import plugin_source
 
 _VERSION_1 = Layout(("mcp",), lambda command: {"type": "local", "command": command})
@@ -55,7 +55,7 @@ def _not_permitted(reinstall: str) -> Iterator[Finding]:
         rules += permission.items() if isinstance(permission, dict) else [("*", permission)]
     verdicts: dict[str, object] = {}
     for pattern, verdict in rules:  # The last rule that matches decides.
-        verdicts |= {tool: verdict for tool in ALLOWED_TOOLS if fnmatchcase(f"{NAME}_{tool}", pattern)}
+        verdicts |= {tool: verdict for tool in NEEDED_TOOLS if fnmatchcase(f"{NAME}_{tool}", pattern)}
     fix = f'end the permission table in {_config()} with "{NAME}_*": "allow"'
     if "deny" in verdicts.values():
         yield Finding("FAIL", "its settings deny our tools", fix)

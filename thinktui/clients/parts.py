@@ -19,15 +19,10 @@ from thinktui.clients.config_file import (
 )
 from thinktui.clients.launch import Launch
 from thinktui.core.storage.files import replace_file
+from thinktui.hooks.tool_calls import OUR_TOOLS
 
-# Every tool that the server can list but clear_thinking_history, for which a client goes on asking.
-ALLOWED_TOOLS = (
-    "think",
-    "sequentialthinking_tools",
-    "get_thinking_history",
-    "sequentialthinking",
-    "sequential_thinking",
-)
+# A user may well keep an agent from clearing history, so doctor does not call that a fault.
+NEEDED_TOOLS = tuple(tool for tool in OUR_TOOLS if tool != "clear_thinking_history")
 
 
 class Part(Protocol):
