@@ -2,11 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 LOWEST := .scratch/lowest
+NEWEST := .scratch/newest
 # From install to the screen. Between them, these use every dependency.
 MAIN_JOB := tests/clients/test_install.py tests/server/test_stdio.py tests/server/test_http.py \
 	tests/cli/test_commands.py tests/render tests/ui/test_watching.py
 
-.PHONY: demo test lint conformance clients lowest bench screenshots
+.PHONY: demo test lint conformance clients frameworks lowest newest bench screenshots
 
 demo: $(READY)
 	$(BIN)/thinktui demo
@@ -26,6 +27,16 @@ conformance: $(READY)
 clients: $(READY)
 	$(BIN)/python -m tests.agents.packages
 	$(BIN)/pytest -n 2 tests/agents
+
+frameworks: $(READY)
+	$(BIN)/python -m tests.frameworks.environments
+	unshare --net --map-root-user $(BIN)/pytest -n 2 tests/frameworks
+
+# Users get the newest MCP SDK that pyproject.toml allows, so this is installed afresh each time.
+newest:
+	$(PYTHON) -m venv --clear $(NEWEST)
+	$(NEWEST)/bin/python -m pip install --quiet --disable-pip-version-check -e . hypothesis pytest pytest-xdist
+	$(NEWEST)/bin/pytest -n 2 tests/server/test_stdio.py tests/server/test_http.py tests/server/test_talking_back.py
 
 lowest: $(LOWEST)/.ready
 	$(LOWEST)/bin/pytest -n 2 $(MAIN_JOB)

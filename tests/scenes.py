@@ -142,7 +142,7 @@ def _finished(client, project, task, last_words):
     return Story(client, project, "main", 0, 0, [Hears(task), Finishes(last_words)])
 
 
-def busy(spool, until="'thought_number': 8"):
+def busy(spool, until="**Fixed.**"):
     write_story(spool, _finished("codex", "shop-api", "Upgrade Django to 6.1", "It is upgraded."), ended=70_000)
     write_story(spool, _finished("gemini", "handbook", "Translate the guide", "Twelve pages are done."), ended=9000)
     write_story(spool, LOOP, ended=80)
@@ -168,7 +168,7 @@ class Scene(NamedTuple):
     prepare: Callable
     size: tuple[int, int]
     keys: tuple[str, ...] = ()
-    shows: str = "thinktui"
+    shows: str = "? Help"
     theme: str = "thinktui-dark"
 
     def app(self, spool):
@@ -192,16 +192,16 @@ _TO_CHECKOUT = ("]", "]")
 _WORDS = tuple("Not against production. Use the staging pool.")
 
 SCENES = {
-    "monitor": Scene(partial(busy, until="240,000 checkouts"), (132, 44), (*_TO_CHECKOUT, "+", "+")),
+    "monitor": Scene(partial(busy, until="' 429 '"), (124, 47), _TO_CHECKOUT, "revises 2"),
+    "outline": Scene(busy, (124, 26), (*_TO_CHECKOUT, "z"), "holds the conclusion"),
     "changes": Scene(busy, (124, 32), (*_TO_CHECKOUT, "d", *"jjjjjjjj"), "Changes of turn 2"),
     "waiting": Scene(busy, (124, 28), shows="waiting for you"),
-    "feed": Scene(busy, (124, 32), ("a",), "All sessions"),
-    "revision": Scene(partial(busy, until="revises_thought"), (124, 32), _TO_CHECKOUT, "Changes from"),
-    "branches": Scene(partial(busy, until="Found the leak"), (124, 24), (*_TO_CHECKOUT, "="), "Found the leak"),
+    "feed": Scene(busy, (124, 32), ("a", "z"), "All sessions"),
+    "branches": Scene(busy, (124, 28), (*_TO_CHECKOUT, "o", "="), "Found the leak"),
     "search": Scene(busy, (124, 28), ("/", *"pool"), "hit 1 of "),
-    "talk-back": Scene(holding, (124, 30), ("]", "r", *_WORDS), "held 40s"),
-    "light": Scene(partial(write_story, story=PLAIN, ended=30), (110, 36), ("g", "z"), theme="thinktui-light"),
-    "small": Scene(busy, (80, 24)),
+    "talk-back": Scene(holding, (124, 36), ("]", "r", *_WORDS), "held 40s"),
+    "light": Scene(partial(write_story, story=PLAIN, ended=30), (124, 36), theme="thinktui-light"),
+    "small": Scene(partial(busy, until="shop/retry.py"), (80, 24), _TO_CHECKOUT, "1 of 6"),
     "narrow": Scene(busy, (60, 20)),
     "chinese": Scene(partial(write_story, story=CHINESE, ended=3), (80, 24)),
     "empty": Scene(lambda spool: None, (80, 24), shows="No thoughts yet"),

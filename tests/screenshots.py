@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.scenes import SCENES
 from thinktui.core.storage.spool import Spool
 
-NAMES = ("monitor", "changes", "waiting", "feed", "revision", "branches", "search", "talk-back", "light", "narrow")
+NAMES = ("monitor", "outline", "changes", "waiting", "feed", "branches", "search", "talk-back", "light", "small")
 
 
 async def picture(scene):

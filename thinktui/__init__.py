@@ -1,3 +1,3 @@
 """A terminal monitor for AI agents' working notes."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

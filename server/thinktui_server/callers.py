@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Mapping
 from functools import lru_cache
 from hashlib import sha256
@@ -23,8 +24,9 @@ from thinktui.core.model.fields import MAX_NAME_CHARACTERS
 from thinktui.core.model.identity import Caller, Project
 from thinktui.core.model.text import well_formed
 from thinktui.core.storage import claims
-from thinktui.core.storage.presence import Presence
+from thinktui.core.storage.presence import Presence, is_running
 from thinktui.core.storage.spool import Spool
+from thinktui_server.reconnecting import later_step, owner_to_take_over
 
 log = logging.getLogger("thinktui_server")
 
@@ -32,6 +34,9 @@ _ADAPTERS = [adapters.named(name) for name in adapters.NAMES]
 # VS Code has no hooks, and so no adapter.
 _CONVERSATION_KEYS = ("vscode.conversationId", *(key for adapter in _ADAPTERS for key in adapter.conversation_keys))
 _CALL_KEYS = tuple(adapter.call_key for adapter in _ADAPTERS if adapter.call_key)
+_STATELESS = "client:"
+_UNNAMED_CLIENT = "mcp"
+"""What the Python SDK calls a client that gives itself no name, such as LangGraph's."""
 _ROOTS_SECONDS = 1.0
 _REMEMBERED_CONNECTIONS = 2000
 
@@ -75,6 +80,11 @@ class Callers:
         self._lacks_project = not (project or os.environ.get("THINKTUI_PROJECT")) and _is_no_project(self.project.id)
         self._projects: dict[str, Project] = {}
         """What each connection's roots came to."""
+        self._owners: dict[str, str] = {}
+        """By open connection, whose `default` session it writes to: its own, or one that it has taken over."""
+        self._taking_over = threading.Lock()
+        self._calls_answered = 0
+        self._may_come_back = False
         self._conversations = {each.name: _name(os.environ.get(each.conversation_variable)) for each in _ADAPTERS}
 
     def announce(self, client: str, project: Project) -> str | None:
@@ -87,7 +97,7 @@ class Callers:
         if context.request is None:
             connection = self.presence.id
         elif context.protocol_version in MODERN_PROTOCOL_VERSIONS:
-            connection = f"client:{client}"
+            connection = f"{_STATELESS}{client}"
         else:
             connection = _hidden(context.request.headers.get("mcp-session-id", ""))
         conversation = _first_name(meta, _CONVERSATION_KEYS)
@@ -109,11 +119,48 @@ class Callers:
         server = self.announce(call.client, project) if request is None else self.announce("http", self.project)
         author = Author(call.client, call.tool, server, None if named else project.git_branch(), call.call_id)
         if (claim := call.claim) is None:
-            return Caller(named or project.id, call.owner, author)
+            owner = self._owners.get(call.owner, call.owner)
+            return Caller(named or project.id, owner, author, is_shared=owner.startswith(_STATELESS))
         author = msgspec.structs.replace(
             author, client=claim.client, agent=claim.agent, git_branch=claim.git_branch, conversation=claim.conversation
         )
         return Caller(claim.project, claim.owner, author, claim.session, claim.hears_by_hook)
+
+    def may_take_over(self, call: Arrival) -> bool:
+        """It is a connection's first thought, nothing else says whose, and it goes on with a chain."""
+        is_first = self._is_known_by_connection(call) and call.connection not in self._owners
+        return is_first and call.tool != "think" and later_step(call.sent) is not None
+
+    def take_over(self, call: Arrival, caller: Caller) -> None:
+        def has_ended(owner: str, server: str) -> bool:
+            if server == self.presence.id:
+                return owner not in list(self._owners.values())
+            return not is_running(self._spool, server)
+
+        # One at a time, or two connections could take the same session.
+        with self._taking_over:
+            owner = owner_to_take_over(self._spool, caller, later_step(call.sent) or {}, has_ended)
+            self._owners[call.connection] = owner or call.connection
+
+    def note_answer(self, call: Arrival) -> None:
+        self._calls_answered += 1
+        has_taken_over = self._owners.get(call.connection, call.connection) != call.connection
+        is_one_of_many = call.context.request is None and (has_taken_over or call.client == _UNNAMED_CLIENT)
+        self._may_come_back = is_one_of_many and self._calls_answered == 1
+        if self._is_known_by_connection(call) and "thought" in call.sent:
+            self._owners.setdefault(call.connection, call.connection)
+        if len(self._owners) > _REMEMBERED_CONNECTIONS:
+            del self._owners[next(iter(self._owners))]
+
+    def end_connection(self, session_id: str) -> None:
+        self._owners.pop(_hidden(session_id), None)
+
+    def leave(self) -> None:
+        """Such a client as closes its server after a single call will start another for the next."""
+        self.presence.withdraw(may_come_back=self._may_come_back)
+
+    def _is_known_by_connection(self, call: Arrival) -> bool:
+        return call.owner == call.connection and not call.claim and not call.connection.startswith(_STATELESS)
 
     def should_ask_for_roots(self, call: Arrival) -> bool:
         if not self._lacks_project or call.claim or call.connection in self._projects:

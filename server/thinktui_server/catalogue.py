@@ -1,6 +1,6 @@
 """The table of tools, and all else that the server advertises. It can be sent before the SDK has loaded."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from thinktui.core.model import fields
@@ -9,11 +9,11 @@ from thinktui_server import handlers
 
 NAME = "thinktui"
 # Codex shows the model only the first 250 characters, so replies come first.
-INSTRUCTIONS = (
+_INSTRUCTIONS = (
     f'The user reads your notes here live. A result may be followed by a block that begins "{MESSAGE_HEADING}". '
     "The user typed it in answer to a note: take it into account before you go on. "
-    "In structured content it is in user_messages. Keep notes short: use think for a single one, and the sequential "
-    "thinking tool for work that takes several steps. A sub-agent should pass its own session_id."
+    "In structured content it is in user_messages. Keep notes short. {which_tool}"
+    "A sub-agent should pass its own session_id."
 )
 
 GUIDANCE_PROMPT: dict[str, Any] = {
@@ -21,8 +21,8 @@ GUIDANCE_PROMPT: dict[str, Any] = {
     "description": "How to get the most from step-by-step working notes.",
     "arguments": [{"name": "problem", "description": "The problem to work on.", "required": False}],
 }
-GUIDANCE = (
-    "Use the sequential thinking tool only where several steps help; answer simple questions directly.\n"
+_GUIDANCE = (
+    "Use {steps_tool} only where several steps help; answer simple questions directly.\n"
     "Keep each step short. When new evidence changes an earlier step, revise it, and branch to weigh an alternative.\n"
     "To have a tool plan checked, pass available_tools together with recommended_tools.\n"
     "You write the plan. The server only records it: it does no reasoning and picks no tools."
@@ -33,13 +33,6 @@ _STEPS = (
     "Keep it short. Revise a step when you learn better, and branch to weigh an alternative."
 )
 _RECORDS = {"readOnlyHint": False, "destructiveHint": False, "idempotentHint": False, "openWorldHint": False}
-_UNNUMBERED = {
-    "action": Field("string", "think records a step (default); get_usage explains.", choices=("think", "get_usage")),
-    "thought": Field("string", "The step. Required for think.", essential=True, insists=True),
-    "next_thought_needed": fields.NUMBERING["next_thought_needed"]._replace(required=False),
-    "revise": Field("string", "A few words from the step that this one corrects."),
-    "explore": Field("name", "A label for an alternative."),
-}
 _COUNTS = dict.fromkeys(("thoughtNumber", "totalThoughts"), Field("integer", required=True))
 _REFERENCE_OUTPUT = {
     **_COUNTS,
@@ -74,7 +67,7 @@ TOOLS = {
     "think": Tool(
         handlers.think,
         "Write one brief working note: a plan, a decision, the evidence or what changed. It fetches nothing and "
-        "changes nothing in the project. For work of several steps, use the sequential thinking tool.",
+        "changes nothing in the project.",
         fields.NOTE,
         fields.NOTE,
         _RECORDS,
@@ -82,8 +75,7 @@ TOOLS = {
     ),
     "sequentialthinking_tools": Tool(
         handlers.step_with_plan,
-        f"{_STEPS} You may list the tools you plan to use: the server checks their names, and picks none itself. "
-        "For a single note, use think.",
+        f"{_STEPS} You may list the tools you plan to use: the server checks their names, and picks none itself.",
         fields.STEP,
         ("thought", *fields.NUMBERING, "session_id", *fields.PLAN),
         _RECORDS,
@@ -116,8 +108,8 @@ TOOLS = {
     "sequential_thinking": Tool(
         handlers.unnumbered_step,
         f"{_STEPS} The server numbers the steps.",
-        {**fields.STEP, **_UNNUMBERED},
-        (*_UNNUMBERED, "session_id"),
+        {**fields.STEP, **fields.UNNUMBERED},
+        (*fields.UNNUMBERED, "session_id"),
         _RECORDS,
         camel_case=True,
         reads_sessions=True,
@@ -125,8 +117,8 @@ TOOLS = {
 }
 DEFAULT_TOOLS = ("think", "sequentialthinking_tools", "get_thinking_history", "clear_thinking_history")
 
-LISTS: dict[str, Callable[[Iterable[str]], dict[str, Any]]] = {
-    "tools/list": lambda tools: {"tools": [_listing(name, TOOLS[name]) for name in tools]},
+LISTS: dict[str, Callable[[Sequence[str]], dict[str, Any]]] = {
+    "tools/list": lambda listed: {"tools": [_listing(name, listed) for name in listed]},
     "prompts/list": lambda _: {"prompts": [GUIDANCE_PROMPT]},
     # Some clients ask for these though none is offered, and take an error for a dead server.
     "resources/list": lambda _: {"resources": []},
@@ -141,11 +133,38 @@ def camel(name: str) -> str:
     return first + "".join(word.title() for word in rest)
 
 
-def _listing(name: str, tool: Tool) -> dict[str, Any]:
+def instructions(listed: Sequence[str]) -> str:
+    """Every text names a tool as it is listed, since a small model calls whatever name it reads."""
+    steps_tool = _steps_tool(listed)
+    has_both = steps_tool and "think" in listed
+    return _INSTRUCTIONS.format(
+        which_tool=f"Use think for a single one, and {steps_tool} for work of several steps. " if has_both else ""
+    )
+
+
+def guidance(listed: Sequence[str]) -> str:
+    return _GUIDANCE.format(steps_tool=_steps_tool(listed) or "think")
+
+
+def _steps_tool(listed: Sequence[str]) -> str | None:
+    return next((name for name in listed if TOOLS[name].records and name != "think"), None)
+
+
+def _description(name: str, listed: Sequence[str]) -> str:
+    words, steps_tool = TOOLS[name].description, _steps_tool(listed)
+    if name == "think" and steps_tool:
+        return f"{words} For work of several steps, use {steps_tool}."
+    if name == steps_tool and "think" in listed:
+        return f"{words} For a single note, use think."
+    return words
+
+
+def _listing(name: str, listed: Sequence[str]) -> dict[str, Any]:
+    tool = TOOLS[name]
     members = {camel(key) if tool.camel_case else key: tool.accepted[key] for key in tool.advertised}
     listing: dict[str, Any] = {
         "name": name,
-        "description": tool.description,
+        "description": _description(name, listed),
         "inputSchema": _schema(Field("object", fields=members)),
         "annotations": dict(tool.hints),
     }

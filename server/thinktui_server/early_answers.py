@@ -26,10 +26,7 @@ HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol/"
 _SERVER_INFO = {"name": catalogue.NAME, "version": __version__}
-_OFFER = {
-    "capabilities": {"prompts": {"listChanged": False}, "tools": {"listChanged": False}},
-    "instructions": catalogue.INSTRUCTIONS,
-}
+_CAPABILITIES = {"prompts": {"listChanged": False}, "tools": {"listChanged": False}}
 # Long enough for a client to send its opening requests without the import competing for the interpreter.
 _LOAD_DELAY_SECONDS = 0.05
 # A hook that comes during the import waits this long for the interpreter after each of its many system calls.
@@ -44,6 +41,7 @@ class EarlyAnswers:
         self.version: str | None = None
         self._capabilities: dict[str, Any] = {}
         self._tools = tools
+        self._offer = {"capabilities": _CAPABILITIES, "instructions": catalogue.instructions(tools)}
 
     @property
     def replay(self) -> list[dict[str, Any]]:
@@ -99,12 +97,12 @@ class EarlyAnswers:
             }:
                 self.client, self.version = name, wanted if wanted in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
                 self._capabilities = {"roots": {}} if isinstance(capabilities.get("roots"), dict) else {}
-                return {"protocolVersion": self.version, "serverInfo": _SERVER_INFO, **_OFFER}
+                return {"protocolVersion": self.version, "serverInfo": _SERVER_INFO, **self._offer}
         return None
 
     def _stateless(self, method: str, meta: dict[str, Any]) -> dict[str, Any] | None:
         result = (
-            {"supportedVersions": [STATELESS_VERSION], **_OFFER}
+            {"supportedVersions": [STATELESS_VERSION], **self._offer}
             if method == "server/discover"
             else self._listing(method)
         )

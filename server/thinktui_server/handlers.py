@@ -88,24 +88,14 @@ def reference_step(call: Call) -> Answer:
 
 
 def unnumbered_step(call: Call) -> Answer:
+    from thinktui.core.recording.steps import read_unnumbered
+
     if isinstance(action := call.sent.get("action"), str) and action.strip().lower() == "get_usage":
         return Answer(USAGE)
     arguments = call.read()
-    sent = arguments.values
-    sent.pop("action", None)
-    if sent.keys().isdisjoint(("next_thought_needed", "total_thoughts")):
-        # With no total to go by, every step would be the last of its chain.
-        sent["next_thought_needed"] = True
-        arguments.warnings.append("next_thought_needed was missing; assumed true")
-    if label := sent.pop("explore", None):
-        sent["branch_id"] = label
-    if snippet := sent.pop("revise", None):
-        sent["is_revision"] = True
-        if number := _number_of_step_with(snippet, arguments.session_name, call):
-            sent["revises_thought"] = number
-        else:
-            arguments.set_aside["revise"] = snippet
-            arguments.warnings.append("revise matches no step of this chain; kept as a revision without a link")
+    read_unnumbered(
+        arguments, call.caller.author.agent, lambda: call.notebook.read(call.caller, arguments.session_name)
+    )
     result, stored = call.notebook.add_step(call.caller, arguments, numbered=False)
     return Answer(_camel_case_reply(result), stored is None, stored)
 
@@ -126,24 +116,16 @@ def _check_length(thought: str) -> None:
         )
 
 
-def _number_of_step_with(snippet: str, name: str, call: Call) -> int | None:
-    session = call.notebook.read(call.caller, name)
-    chain, wanted = session.tree.latest_of(call.caller.author.agent), _words(snippet)
-    for node in reversed(chain.nodes if chain else ()):
-        if wanted in _words(session.entries[node.seq].thought):
-            return node.number
-    return None
-
-
-def _words(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
 def _camel_case_reply(result: StepResult) -> dict[str, Any]:
-    return {
-        "thoughtNumber": result.thought_number,
-        "totalThoughts": result.total_thoughts,
-        "nextThoughtNeeded": result.next_thought_needed,
-        "branches": result.branches,
-        "thoughtHistoryLength": result.history_length,
-    } | {name: found for name in _FINDINGS if (found := getattr(result, name))}
+    refusal = {"error": result.error} if result.error else {}
+    return (
+        refusal
+        | {
+            "thoughtNumber": result.thought_number,
+            "totalThoughts": result.total_thoughts,
+            "nextThoughtNeeded": result.next_thought_needed,
+            "branches": result.branches,
+            "thoughtHistoryLength": result.history_length,
+        }
+        | {name: found for name in _FINDINGS if (found := getattr(result, name))}
+    )

@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 import uvicorn
-from mcp.server.transport_security import RequestBodyLimitMiddleware, TransportSecuritySettings
+from mcp.server.transport_security import TransportSecuritySettings
 from mcp_types import INVALID_REQUEST
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
@@ -95,8 +95,8 @@ class _Connection(msgspec.Struct):
 class Front:
     """Wraps the SDK's app, and speaks to it only in HTTP."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, on_end: Callable[[str], None]) -> None:
+        self._app, self._on_end = app, on_end
         self._connections: dict[str, _Connection] = {}
         """By session id, the one longest unused first."""
 
@@ -109,7 +109,9 @@ class Front:
         scope = {**scope, "path": _PATH, "headers": [*headers, (b"accept", b"application/json, text/event-stream")]}
         session_id = Headers(scope=scope).get(_SESSION_HEADER, "")
         connection = self._connections.pop(session_id, None)
-        if connection and scope["method"] != "DELETE":
+        if scope["method"] == "DELETE":
+            self._on_end(session_id)
+        elif connection:
             self._connections[session_id] = connection
         connection = connection or _Connection()
         connection.open_requests += 1
@@ -123,8 +125,11 @@ class Front:
 
     async def _post(self, scope: Scope, receive: Receive, send: Send, connection: _Connection) -> None:
         try:
-            body = await Request(scope, receive).body()
+            body = await _body_within_limit(Request(scope, receive))
         except ClientDisconnect:
+            return
+        if body is None:
+            await PlainTextResponse(f"A request takes at most {MAX_MESSAGE_BYTES} bytes.\n", 413)(scope, receive, send)
             return
         message = None
         with suppress(*DECODE_ERRORS):  # What cannot be mended goes on as it is, for the SDK to refuse.
@@ -163,6 +168,7 @@ class Front:
 
         if len(self._connections) >= MAX_SESSIONS and (abandoned := self._most_likely_abandoned()):
             del self._connections[abandoned]
+            self._on_end(abandoned)
             ending = {**scope, "method": "DELETE", "headers": [(_SESSION_HEADER.encode(), abandoned.encode())]}
             await self._ask(ending, _giving(b"", receive))
         await self._app(scope, receive, note_session)
@@ -182,6 +188,17 @@ class Front:
 
         await self._app(dict(scope), receive, keep)
         return sent[0]["status"], b"".join(message.get("body", b"") for message in sent)
+
+
+async def _body_within_limit(request: Request) -> bytes | None:
+    if int(request.headers.get("content-length", 0)) > MAX_MESSAGE_BYTES:
+        return None
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_MESSAGE_BYTES:
+            return None
+    return bytes(body)
 
 
 def _method_of(message: Any) -> Any:
@@ -227,7 +244,7 @@ def serve_http(settings: Settings) -> None:
         custom_starlette_routes=[Route("/healthz", _health)],
     )
     names = {settings.host, *settings.allowed_hosts} | (set() if is_loopback else {socket.gethostname()})
-    gate = Gate(RequestBodyLimitMiddleware(Front(app), MAX_MESSAGE_BYTES), names, token, any_address=not is_loopback)
+    gate = Gate(Front(app, service.end_connection), names, token, any_address=not is_loopback)
     config = uvicorn.Config(gate, log_config=None, access_log=settings.verbose, timeout_graceful_shutdown=2, ws="none")
     # Uvicorn raises the signal again once it has shut down. This turns that into a normal exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -49,7 +49,9 @@ class Service:
         self._notebook = Notebook(self._spool)
         self._tools_at_once = Tools(self._notebook.waiting(0))
         self._lines: dict[str, Line] = {}
-        self.server = _ServerWithoutResources(catalogue.NAME, version=__version__, instructions=catalogue.INSTRUCTIONS)
+        self.server = _ServerWithoutResources(
+            catalogue.NAME, version=__version__, instructions=catalogue.instructions(settings.tools)
+        )
         self.server.add_request_handler("tools/call", types.CallToolRequestParams, self._call_tool)
         self.server.add_request_handler("prompts/get", types.GetPromptRequestParams, self._get_prompt)
         for method in catalogue.LISTS:
@@ -63,7 +65,10 @@ class Service:
         gc.freeze()
 
     def stop(self) -> None:
-        self._callers.presence.withdraw()
+        self._callers.leave()
+
+    def end_connection(self, session_id: str) -> None:
+        self._callers.end_connection(session_id)
 
     async def _list(self, context: Context, params: types.PaginatedRequestParams) -> dict[str, Any]:
         if params.cursor:
@@ -74,7 +79,7 @@ class Service:
         if params.name != catalogue.GUIDANCE_PROMPT["name"]:
             raise MCPError(code=types.INVALID_PARAMS, message=f"Unknown prompt: {cut(params.name, 100)}")
         problem = (params.arguments or {}).get("problem", "").strip()
-        text = catalogue.GUIDANCE + (f"\n\nThe problem:\n{problem}" if problem else "")
+        text = catalogue.guidance(self._settings.tools) + (f"\n\nThe problem:\n{problem}" if problem else "")
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=types.TextContent(text=text))])
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> dict[str, Any]:
@@ -86,15 +91,18 @@ class Service:
         caller, answer = self._at_once(call) or await self._in_turn(call)
         log.info("%s from %s: %s", call.tool, call.client, "refused" if answer.failed else "ok")
         stored = answer.stored
+        self._callers.note_answer(call)
         messages: list[Message] = []
         if stored and (stored.has_mail or holds.current(self._spool, stored.file_id)):
-            messages = await hear_from_user(self._notebook.writer, stored, caller, partial(self._is_leaving, context))
+            messages = await hear_from_user(
+                self._notebook.writer, stored, caller, partial(self._is_leaving, context), lambda: self.closing
+            )
         return result_of(answer, messages)
 
     def _at_once(self, call: Arrival) -> tuple[Caller, Answer] | None:
         """Does the call on the loop, if that takes no waiting of any kind."""
         is_slow = catalogue.TOOLS[call.tool].reads_sessions or self._callers.should_ask_for_roots(call)
-        if is_slow or call.connection in self._lines:
+        if is_slow or call.connection in self._lines or self._callers.may_take_over(call):
             return None
         caller = self._callers.identify(call)
         try:
@@ -107,6 +115,9 @@ class Service:
         async with turn_in(self._lines, call.connection) as line:
             if self._callers.should_ask_for_roots(call):
                 await self._callers.ask_for_roots(call)
+                line.moved()
+            if self._callers.may_take_over(call):
+                await in_thread(partial(self._callers.take_over, call, self._callers.identify(call)))
                 line.moved()
             caller = self._callers.identify(call)
             tools = Tools(self._notebook.waiting(line.patience(arrived)))

@@ -60,7 +60,11 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 async def hear_from_user(
-    writer: Writer, stored: Stored, caller: Caller, is_leaving: Callable[[], Awaitable[bool]]
+    writer: Writer,
+    stored: Stored,
+    caller: Caller,
+    is_leaving: Callable[[], Awaitable[bool]],
+    is_closing: Callable[[], bool],
 ) -> list[Message]:
     """Wait out any hold, and take the replies that this call's answer will carry."""
     hold = ExitStack()
@@ -69,6 +73,9 @@ async def hear_from_user(
         while listener.is_held() and not await is_leaving():
             await anyio.sleep(POLL_SECONDS)
     finally:
+        # Whether by a cancellation or by leaving, the client has not waited for the hold's end.
+        if listener.is_held() and not is_closing():
+            await in_thread(listener.note_giving_up)
         await in_thread(hold.close)
     if caller.hears_by_hook or not listener.may_have_mail:
         return []

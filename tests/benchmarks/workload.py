@@ -29,7 +29,10 @@ _FILLERS = [" ".join(_random.choices(_WORDS.split(), k=200)) for _ in range(997)
 
 
 def thought(start: str = MARKER) -> str:
-    return f"{start} {_random.choice(_FILLERS)}"[:600]
+    """As real ones are at the median: 840 characters, with a list."""
+    words = _random.choice(_FILLERS)
+    items = "".join(f"{number}. **Check** {words[300 + 80 * number :][:70]}\n" for number in (1, 2, 3))
+    return f"{start} {words[:300].strip()}:\n\n{items}\n{words[600:]}"[:840]
 
 
 def unique_word() -> str:

@@ -20,9 +20,23 @@ def test_a_good_set_up_passes_and_leaves_nothing_behind(spool):
     assert "no client is set up" in run("doctor")
     run("install", "codex")
     report = run("doctor")
-    assert [line.split()[0] for line in report.splitlines()] == ["ok", "ok"]
+    assert [line.split()[0] for line in report.splitlines()] == ["ok", "ok", "note"]
     assert "codex: handshake" in report
     assert files_of(spool) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "content", "setting"),
+    [
+        ("claude-code", ".claude/settings.json", '{"showThinkingSummaries": true}', '"showThinkingSummaries": true'),
+        ("codex", ".codex/config.toml", 'model_reasoning_summary = "detailed"', 'model_reasoning_summary = "detailed"'),
+    ],
+)
+def test_install_and_doctor_name_the_setting_for_reasoning_and_leave_it_alone(home, name, file, content, setting):
+    assert setting in run("install", name) and setting in run("doctor")
+    assert setting.split()[0].strip(":") not in (home / file).read_text()
+    write(home / file, content)
+    assert setting not in run("install", name) + run("doctor")
 
 
 def test_each_problem_comes_with_its_fix(spool, home):
@@ -51,7 +65,11 @@ def test_a_spool_that_cannot_be_written_fails(spool):
 
 def findings(spool, name):
     """The text of all that is not well with a client."""
-    found = [finding for finding in doctor.examine(spool) if finding.level != "ok" and finding.text.startswith(name)]
+    found = [
+        finding
+        for finding in doctor.examine(spool)
+        if finding.level in ("warn", "FAIL") and finding.text.startswith(name)
+    ]
     assert all(finding.fix for finding in found)
     return [f"{finding.level} {finding.text}" for finding in found]
 

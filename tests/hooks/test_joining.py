@@ -59,11 +59,11 @@ def test_a_sub_agents_steps_form_their_own_chain(claude, serve):
     assert last["parent"] == second["seq"]
 
 
-def test_our_server_is_known_under_any_name_and_another_is_an_action(claude, serve):
+def test_our_server_is_known_under_any_name_and_anothers_thought_is_stored_once_too(claude, serve):
     claude.our_prefix = "mcp__notes__"
     claude.think(serve(), "think", {"thought": "Ours."})
     claude.run({"thought": "Theirs."}, tool="mcp__other__think")
-    assert [kind for kind, _ in outline()] == ["think", "action"]
+    assert outline() == [("think", "Ours."), ("think", "Theirs.")]
 
 
 def test_in_codex_a_reply_goes_by_the_hook_and_not_in_the_result(shop, serve):

@@ -144,7 +144,7 @@ def test_thoughts_of_a_plain_install_join_their_conversation(kind, shop, serve, 
     for _ in range(2):
         run_here("import", saved.path)
     assert [row["name"] for row in listed()] == [name]
-    assert [kind for kind, _ in outline()] == ["prompt", "action", "step", "action", "said"]
+    assert [kind for kind, _ in outline()] == ["prompt", "action", "step", "think", "said"]
 
 
 def test_a_conversation_that_hooks_took_to_a_named_session_stays_there(shop, serve):

@@ -177,7 +177,7 @@ def test_a_sub_agents_work_sits_under_its_call(shop, places):
     saved.finish("Two files.")
     run_here("import", saved.path)
     run_here("sync")
-    shown = [" ".join(line.split()) for line in run_here("show", "last").splitlines()]
+    shown = [" ".join(line.split()) for line in run_here("show", "last").splitlines() if line]
     assert [line.partition(" ")[2].split("Count the files")[0][:9] for line in shown] == [
         "Go",
         "Agent ",

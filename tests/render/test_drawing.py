@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import get_character_cell_size
 
-from tests.support import Agent, run, stored
+from tests.support import Agent, stored
+from tests.view.support import page, picture
 from thinktui.core.model.text import one_line, visible
 from thinktui.core.storage.spool import Spool
 from thinktui.render.prose import prose
 from thinktui.render.spans import steady, text_of, width_of, wrap
-from thinktui.render.tree import RowOptions, draw_gap, draw_row
 from thinktui.view.rows import Folds, build_rows
 
 PIECES = [
@@ -59,7 +59,7 @@ def test_an_emoji_is_as_wide_to_a_terminal_that_ignores_its_selector(emoji):
     assert sum(map(get_character_cell_size, steady(f"a{emoji}b"))) == width_of([(f"a{emoji}b", "")]) == 4
 
 
-def test_branches_are_lanes_with_the_numbers_in_one_column(agent):
+def test_branches_are_lanes_with_the_numbers_in_one_column(agent, spool):
     for number, more in enumerate(
         [
             {},
@@ -72,15 +72,15 @@ def test_branches_are_lanes_with_the_numbers_in_one_column(agent):
         1,
     ):
         agent.step(number, "t", **more)
-    assert run("show", "job").splitlines()[1:] == [
-        "  ●        1 t",
-        "  ├─┬─╮",
-        "  │ ● │    2 a  t  from 1",
-        "  │ ├─┼─╮",
-        "  │ │ ● │  3 b  t  from 1",
-        "  │ │   ●  4 c  t  from 2",
-        "  ● │      5 t",
-        "    ●      6 a  t",
+    assert picture(build_rows("job", stored(spool), Folds(heads_open_chains=False)), 24) == [
+        "●        1  t",
+        "├─┬─╮",
+        "│ ● │    2  t          a",
+        "│ ├─┼─╮",
+        "│ │ ● │  3  t          b",
+        "│ │   ●  4  t          c",
+        "● │      5  t",
+        "  ●      6  t",
     ]
 
 
@@ -100,13 +100,10 @@ def test_any_tree_shows_every_step_within_the_width(steps, only_standing):
         for number, branch, origin, revises in steps:
             agent.step(number, "long " * 30, branch_id=branch, branch_from_thought=origin, revises_thought=revises)
         session = stored(Spool(folder))
-    rows = build_rows("job", session, Folds(only_standing))
+    rows = build_rows("job", session, Folds(only_standing, heads_open_chains=False))
     superseded = {step.revises for step in session.steps()} if only_standing else set()
     assert sorted(row.entry.seq for row in rows if not row.heading) == sorted(session.entries.keys() - superseded)
-    lines = [
-        line for row in rows for line in draw_row(row, RowOptions(44, lines=2, whole=False)) + draw_gap(row, airy=True)
-    ]
-    assert max(map(width_of, lines)) <= 44
+    assert max(map(len, picture(rows, 44) + page(rows, 44))) <= 44
 
 
 def test_a_joiner_is_spelt_out_only_where_it_joins_nothing():

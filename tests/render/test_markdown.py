@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from thinktui.core.model.query import Query
 from thinktui.core.model.text import visible
-from thinktui.render.detail import draw_markdown
 from thinktui.render.markdown import parser
 from thinktui.render.spans import text_of, width_of
+from thinktui.render.words import draw_markdown
 from thinktui.view.scroller import Block, Scroller, one_text
 
 PIECES = ["word", "x" * 30, " ", "    ", "\n", "\n\n", "\r\n", "- ", "7. ", "# ", "> ", "> " * 25, "*", "**", "_", "~~"]
@@ -41,7 +41,7 @@ def html_text(html):
     [
         "Vec<String> and <script>alert(1)</script>",
         "__init__.py and _private_ names",
-        "[the docs](https://example.com/a_b) ![cat](cat.png) <https://example.com>",
+        "rows[1](/2) ![cat](cat.png) <https://example.com>",
         "[ref]: https://example.com",
         "2*3*4 and 2**8**2",
         "src/**/*.py, *.js and logs/* or tmp/*",
@@ -82,6 +82,20 @@ def test_blocks_are_drawn_without_their_marks():
     ]
     assert (styled(text, "heading"), styled(text, "code")) == (["Plan"], ["it"])
     assert styled("这是**重点**内容, *very* ~~not~~", "bold") == ["重点"]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("See [cart.py](/home/dev/shop/cart.py#L12).", "See cart.py."),
+        ("See [`cart.py:12`](/shop/cart.py:12).", "See cart.py:12."),
+        ("See [this](/etc/passwd).", "See this(/etc/passwd)."),
+        ("See [example.com](https://example.com.invalid/a_b).", "See example.com(https://example.com.invalid/a_b)."),
+        ("Type `[a](/a)`.", "Type [a](/a)."),
+    ],
+)
+def test_a_link_loses_its_address_only_if_its_words_name_the_file(text, shown):
+    assert drawn(text) == [shown]
 
 
 def test_code_is_highlighted_and_keeps_its_indentation():

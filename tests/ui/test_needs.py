@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -107,11 +108,11 @@ async def test_the_row_under_the_cursor_keeps_its_line_as_others_move(spool):
 
 async def test_a_long_list_keeps_those_in_need_in_sight(spool):
     agents = [at_work(spool, f"agent{number:02}") for number in range(20)]
-    async with monitoring(spool, size=(80, 24)) as user:
+    async with monitoring(spool, size=(100, 24)) as user:
         await user.press(*"]" * 19)
         assert "agent00" in user.selected("sessions")
         ask(agents[7])
-        await user.sees("asks to run rm -r build", "agent00 · shop")
+        await user.sees("shop · rm -r build", "agent00 · shop")
 
 
 def test_ordering_by_need_reads_only_recent_sessions(agent, spool):
@@ -164,7 +165,7 @@ async def test_the_filter_takes_the_searchs_terms_and_a_status(spool, text, expe
         user.paste(text)
         await user.press("enter")
         await user.until(lambda: [id.partition("-")[0] for id in user.app.monitor.sessions.order] == expected)
-        await user.sees(*expected or ["No session passes the filter"])
+        await user.sees(*expected or ["None passes the filter"])
 
 
 async def test_a_filter_that_makes_no_sense_is_explained_and_esc_keeps_the_old_one(spool):
@@ -242,6 +243,11 @@ async def test_an_alert_command_that_cannot_run_is_reported(spool):
         await user.sees("The alert command no-such-command-here could not be run")
 
 
+def unread(user):
+    rows = pairwise(line[1:].split() for line in user.pane("sessions"))
+    return [[first[1], second[-1]] for first, second in rows if second and second[-1].startswith("+")]
+
+
 async def test_what_is_unread_stays_marked_after_a_restart(agent, spool):
     agent.chain("before any monitor", "was opened", session_id="early")
     agent.step(1)
@@ -251,11 +257,11 @@ async def test_what_is_unread_stays_marked_after_a_restart(agent, spool):
     agent.chain("while it was closed", session_id="later")
     agent.step(2)
     async with monitoring(spool) as user:
-        assert [line.split()[1:3] for line in user.listed() if "+" in line] == [["later", "+1"], ["other", "+2"]]
+        assert unread(user) == [["later", "+1"], ["other", "+2"]]
         await user.press("]")
         await user.sees("while it was closed", without="+1")
     async with monitoring(spool) as user:
-        assert [line.split()[1:3] for line in user.listed() if "+" in line] == [["other", "+2"]]
+        assert unread(user) == [["other", "+2"]]
 
 
 def test_a_session_that_only_passes_by_at_start_up_stays_unread(agent, spool):

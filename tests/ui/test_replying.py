@@ -14,15 +14,15 @@ async def test_reply_withdraw_and_hold(serve, spool):
         server.ok(STEPS, step(number, session_id="job"))
     async with monitoring(spool) as user:
         await user.press("k", "r", *"oops", "enter")
-        await user.sees("you  oops", "queued")
+        await user.sees("you   queued", "oops")
         await user.press("x")
         await user.sees("withdrawn", without="queued")
         await user.press("f", "h")
         await user.sees("will stop at its next call")
         server.send("tools/call", {"name": STEPS, "arguments": step(3, session_id="job")})
-        await user.sees("held 4", "Step 3 of 9")
+        await user.sees("held 4", "3 of 9")
         await user.press("r", *"quit", "enter")
-        await user.sees("you  quit", "delivered", without="held")
+        await user.sees("  quit", "you   delivered", without="held")
         assert server.receive()["result"]["content"][1]["text"].endswith("about step 3:\nquit")
         await user.press("h")
         await user.sees("Release")
@@ -51,7 +51,7 @@ async def test_each_session_keeps_its_draft_even_after_a_restart(agent, spool):
         await user.press(*"for other", "ctrl+q")
     async with monitoring(spool) as user:
         await user.press("r", *", more", "enter", "]", "r", "enter")
-        await user.sees("you  for other", without="✎")
+        await user.sees("queued", "for other", without="✎")
     assert (thoughts(spool)[-1], thoughts(spool, "other")[-1]) == ("for job, more", "for other")
 
 
@@ -100,7 +100,7 @@ async def test_a_reply_that_cannot_be_sent_stays_in_its_box(agent, spool):
         await user.press("escape", "u")
         await user.sees("Restored")
         await user.press("r", "enter")
-        await user.sees("you  short quit")
+        await user.sees("you   queued", "short quit")
 
 
 async def test_holding_a_session_that_is_over_says_so(agent, spool):

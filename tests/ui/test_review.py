@@ -33,21 +33,20 @@ def client(home):
 
 async def test_the_three_questions_at_80_by_24(client, spool):
     async with monitoring(spool, (80, 24)) as user:
-        await user.sees("▸ ❯ Cache the rates", "read 2 files, 1 search", "✎ cart.py", "✗ Bash", "Change the fixtures?")
-        await user.sees("1 file +1 −1 · tests ✗ 2", without="tax.py")
-        assert all(words in user.listed()[-1] for words in ("Cache", "shop", "✗2"))
+        await user.sees("[❯ Cache the rates]", "read 2 files, 1 search", "✎ cart.py", "✗ Bash", "Change the fixtures?")
+        await user.sees("1 file +1 −1 · tests ✗ 2")
         await user.press("d")
         await user.sees("Changes of turn 2", "12 + total = [b]sum[/b]", "shell commands are not seen", without="tax.py")
         await user.press("d")
         await user.sees("Changes of the session", "2 files +2 −2", "tax.py")
         await user.press("d")
-        await user.sees("Sessions")
+        await user.sees("b Sessions")
 
 
 async def test_prompts_are_a_key_apart_and_turns_open_and_fold(client, spool):
     async with monitoring(spool) as user:
-        await user.press("{", "{")
-        await user.sees("Cached.", "tax.py  +1 −1")
+        await user.press("{", "{", "space")
+        await user.sees("▸ ❯ Cache the rates", "« Cached.", "1 file +1 −1 · tests ✓ 58", without="✎ tax.py")
         await user.press("enter")
         await user.sees("✎ tax.py", "58 passed")
         await user.press("j", "space", "}")

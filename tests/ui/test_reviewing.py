@@ -16,36 +16,25 @@ def checkout(spool):
 async def test_a_revision_links_back_and_can_hide_what_it_superseded(checkout):
     async with monitoring(checkout, size=(160, 60)) as user:
         await user.press("k", "k")
-        await user.sees("Changes from step 2")
+        await user.is_on("revises 2")
         await user.press("o")
-        await user.sees("Superseded by step 6")
+        await user.is_on("revised by 5")
         await user.press("s")
-        await user.sees("superseded hidden", without="↻ by 6")
-        await user.press("g", "j", "j", "j", "j")
+        await user.sees("superseded hidden", without="revised by 5")
+        await user.press("s", "g", "j", "j", "j")
         await user.is_on("Found the leak")
         await user.press("o")
-        await user.is_on("Orders fail")
+        await user.is_on("2 of 6")
 
 
-async def test_an_unlike_revision_is_side_by_side(agent, spool):
-    agent.step(1, "Blame the gateway")
-    agent.step(2, "It was DNS", revises_thought=1)
-    async with monitoring(spool) as user:
-        await user.sees("Was (step 1)")
-        assert [part.strip() for part in user.pane("detail")[1].split("│")] == ["Blame the gateway", "It was DNS"]
-
-
-async def test_fold_zoom_and_wrap(agent, spool):
+async def test_a_past_chain_folds_to_its_conclusion_and_opens_at_its_start(agent, spool):
     agent.chain("Earlier problem", "earlier answer")
     agent.step(1, "\n".join(f"line {number}" for number in range(60)))
     async with monitoring(spool) as user:
-        await user.sees("▸ Earlier problem", without="earlier answer")
-        await user.press("w")
-        await user.until(lambda: any(line.strip("▌▐ ") == "line 9" for line in user.pane("rows")))
-        await user.press("enter", "G")
-        await user.sees("line 59", without="Sessions")
-        await user.press("escape", "g", "space")
-        await user.sees("Sessions", "earlier answer")
+        await user.press("g")
+        await user.sees("▸ 2 steps", "earlier answer", without="Earlier problem")
+        await user.press("space")
+        await user.is_on("Earlier problem")
 
 
 async def test_replay_plays_pauses_and_steps(agent, spool):
@@ -70,7 +59,7 @@ async def test_search_opens_hits_in_any_session_and_highlights_them(agent, spool
         await user.sees("hit 1 of 2", "the pool leaks")
         await user.press("enter")
         await user.sees("job · shop", "deep POOL")
-        assert [text for line in user.app.screen.panes["detail"].lines for text, style in line if "hit" in style] == [
+        assert [text for line in user.app.screen.panes["rows"].lines for text, style in line if "hit" in style] == [
             "POOL"
         ]
         await user.press("n")
@@ -84,13 +73,13 @@ async def test_a_cancelled_search_leaves_things_as_they_were(checkout):
         await user.press("/", *"since:x")
         await user.sees("takes a length of time")
         await user.press("escape")
-        await user.sees("following", "Step 8 of 8")
+        await user.sees("following", "7 of 7")
 
 
 async def test_letters_typed_right_after_a_key_are_text_and_not_commands(checkout):
     async with monitoring(checkout) as user:
         user.type_ahead("slash", *"connectionx", "backspace", "enter")
-        await user.sees("hit 1 of 3", "checkout-bug · shop-api")
+        await user.sees("hit 1 of 4", "checkout-bug · shop-api")
         assert not checkout.trash.ids()
 
 
@@ -106,10 +95,10 @@ async def test_copy_and_export(agent, spool, home):
 async def test_the_mouse_selects_and_presses_hints(agent, spool):
     agent.chain("elsewhere", session_id="other")
     agent.chain("alpha", "bravo", "charlie")
-    async with monitoring(spool, size=(80, 24)) as user:
+    async with monitoring(spool, size=(100, 24)) as user:
         await user.pilot.click("#rows", offset=(9, 2))
         await user.is_on("alpha")
-        await user.pilot.click("#sessions", offset=(5, 3))
+        await user.pilot.click("#sessions", offset=(5, 4))
         await user.is_on("elsewhere")
         footer = user.screen.splitlines()[-1]
         assert footer.rstrip().endswith("? Help  q Quit")
@@ -125,7 +114,7 @@ async def test_every_theme_draws(checkout, monkeypatch, no_colour):
         for theme in user.app.available_themes:
             before, user.app.theme = user.app.palette, theme
             await user.until(lambda before=before: user.app.palette is not before)
-            await user.sees("Step 8 of 8")
+            await user.sees("7 of 7")
 
 
 async def test_a_crash_report_holds_no_thoughts(checkout, capsys):

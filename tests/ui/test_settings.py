@@ -30,7 +30,7 @@ async def test_help_has_every_action(spool):
 async def test_the_palette_runs_actions_and_leaves_out_cursor_keys(spool):
     async with monitoring(spool) as user:
         await user.press("ctrl+p", *"page")
-        await user.sees("Read the chain as a page", without="Page down")
+        await user.sees("Switch between page and outline", without="Page down")
         await user.press("ctrl+u", *"open or leave", "enter")
         await user.sees("The trash is empty")
 
@@ -54,11 +54,18 @@ async def test_keys_can_be_rebound_and_the_theme_is_remembered(agent, spool):
         await user.press("T", *"gruvbox")
         await user.sees("gruvbox", without="nord")
         await user.press("enter")
-        await user.sees("d Remove")
+        await user.sees("d Clear")
         await user.press("d")
-        await user.sees("No thoughts yet")
+        await user.sees("Cleared; u undoes it")
     assert "# mine" in spool.config.read_text(encoding="utf-8")
     assert ThinktuiApp(spool).theme == "gruvbox"
+
+
+async def test_an_unknown_action_gets_a_notice_and_the_rest_still_holds(agent, spool):
+    agent.step(1)
+    configure(spool, '[keys]\nwrap = "W"\nclaer = "d"\nclear = "D"\n')
+    async with monitoring(spool, size=(200, 40)) as user:
+        await user.sees("'wrap' under [keys] is not an action", "Did you mean 'clear'?", "D Clear")
 
 
 async def test_a_users_key_displaces_a_default(agent, spool):
@@ -76,7 +83,6 @@ async def test_a_users_key_displaces_a_default(agent, spool):
 @pytest.mark.parametrize(
     ("config", "words"),
     [
-        ('[keys]\nclaer = "d"', "unknown action 'claer'.*did you mean 'clear'"),
         ('[keys]\nclear = "d"\nquit = "d"', "'d' is bound to both clear and quit"),
         ('[keys]\nclear = "control-d"', "not a key"),
         ("[keys]\nclear = 4", "not a key"),

@@ -20,7 +20,7 @@ async def test_one_key_on_the_empty_screen_brings_the_past_and_then_the_present(
         await user.sees("Last week's work", without="need")
         (running := CodexFile(shop, "now")).prompt("Happening now")
         running.call("make test")
-        await user.sees("Working", "make test")
+        await user.sees("[● Happening now]", "make test")
     assert Config(spool).sync == ("claude-code", "codex")
 
 

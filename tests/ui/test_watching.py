@@ -23,15 +23,15 @@ async def test_a_clients_step_is_shown_cleared_and_restored(spool):
     async with monitoring(spool) as user, Client(server) as client:
         await user.sees("No thoughts yet", "~/.thinktui", "1 server connected")
         await client.call_tool(STEPS, step(1, "The pool runs dry"))
-        await user.sees("Step 1 of 9", "The pool runs dry", "1 working")
+        await user.sees("1 of 9", "The pool runs dry", "1 working")
         await user.press("c")
-        await user.sees("No thoughts yet")
+        await user.sees("Cleared; u undoes it")
         assert await history_length() == "0"
         await user.press("u")
-        await user.sees("Step 1 of 9")
+        await user.sees("1 of 9")
         assert await history_length() == "1"
         await client.call_tool("clear_thinking_history", {})
-        await user.sees("No thoughts yet")
+        await user.sees("Cleared; u undoes it")
 
 
 async def test_agent_text_is_shown_literally(spool):
@@ -58,12 +58,13 @@ async def test_a_refusal_and_both_kinds_of_plan_are_shown(serve, spool):
     }
     async with monitoring(spool, size=(160, 45)) as user:
         server.error(STEPS, step(1, available_tools=["ls"], recommended_tools=[tool]))
-        await user.sees("Refused call", '"grep" is not an available tool')
+        await user.sees("✗ refused", '"grep" is not an available tool')
         for number, plan in enumerate(
             [{"recommended_tools": [tool]}, {"current_step": {"recommended_tools": [tool]}}], 1
         ):
             server.ok(STEPS, step(number, remaining_steps=["ship it"], **plan))
-            await user.sees(f"Step {number} of 9", "grep  ▰▰▰▰▱ 80%  finds it", 'with {"q": 1}', "or   rg", "ship it")
+            await user.sees(f"{number} of 9", 'grep: 80% · finds it · with {"q": 1} · or rg', "ship it")
+            assert user.screen.count("tools: grep") == number
 
 
 async def test_follow_stays_with_a_live_session_and_counts_the_others(agent, spool):
@@ -134,7 +135,7 @@ async def test_nothing_that_arrives_moves_the_view_while_paused(spool, view):
             cursor = next(y for y, line in enumerate(lines) if line.startswith("▌"))
             return [line[:-12] for line in lines[: cursor + 1]]
 
-        before = down_to_cursor("rows"), user.pane("detail")
+        before = down_to_cursor("rows")
         agent.step(2, "above the cursor", total=99)
         agent.step(41, "a fork", total=50, branch_id="side", branch_from_thought=36)
         agent.step(1, "a newcomer", session_id="other")
@@ -142,7 +143,7 @@ async def test_nothing_that_arrives_moves_the_view_while_paused(spool, view):
         for number in range(1, 101):  # A new chain, long enough to trim the selected step away.
             agent.step(number, f"flood {number}", total=200)
         await user.until(lambda: user.app.monitor.missed >= 45)
-        assert (down_to_cursor("rows"), user.pane("detail")) == before
+        assert down_to_cursor("rows") == before
         await user.press("G")
         await user.is_on("flood 100")
 
@@ -173,7 +174,7 @@ async def test_the_feed_merges_sessions_and_opens_a_steps_own_tree(agent, spool)
         await user.press("a")
         agent.step(2, "job two")
         await user.is_on("job two")
-        assert [line.split()[2] for line in user.pane("rows") if line.strip()] == ["job", "other", "job"]
+        assert [line.split()[1] for line in user.pane("rows") if "──" in line] == ["job", "other", "job"]
         await user.press("k", "enter")
         await user.sees("other · shop", without="All sessions")
         agent.step(3, "job three")
@@ -189,7 +190,7 @@ async def test_a_loop_is_marked_and_folded_into_one_row(agent, spool):
         await user.press("a")
         for number in range(2, 1041):
             agent.step(number, "Let me try again", total=number + 1)
-        await user.sees("repeats ×1,039", "Step 1040")
+        await user.sees("repeats ×1,039", "1040 of 1041")
         assert sum("try again" in line for line in user.pane("rows")) <= 3
         await user.press("a")
         await user.is_on("×1,039")
@@ -206,7 +207,7 @@ async def test_clear_all_asks_and_undo_survives_a_restart(agent, spool):
         await user.press("C", "n")
         assert len(run_json("ls")) == 2
         await user.press("C", "y")
-        await user.sees("No thoughts yet")
+        await user.sees("Cleared; u undoes it")
     async with monitoring(spool) as user:
         await user.press("u")
         await user.sees("Restored 2 sessions")
@@ -234,7 +235,7 @@ async def test_the_demo_plays_and_an_agent_answers_a_reply():
     with running_demo(speed=10) as spool:
         async with monitoring(spool, size=(160, 45)) as user:
             await user.sees("checkout-bug", "billing", "dotfiles")
-            await user.press("a")
+            await user.press("a", "z")
             await user.is_on("region")
             await user.until(lambda: "Roll the queue" in user.selected())
             [billing] = [row for row in run_json("ls", "--spool", spool.root) if row["project"] == "billing"]

@@ -1,11 +1,13 @@
 """A session folded in memory, for tests that write thousands of entries. The records are those of a real file."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import zip_longest
 
 from thinktui.core.model.entries import Action, Author, Note, Prompt, Receipt, Refusal, Reply, Said, SessionKey, Step
 from thinktui.core.model.session import Session
+from thinktui.render.outline import Look, fork_lines, outline_lines
+from thinktui.render.page import page_gap, page_lines
 from thinktui.render.spans import text_of
-from thinktui.render.tree import RowOptions, draw_gap, draw_row
 
 
 class Scribe:
@@ -52,7 +54,14 @@ class Scribe:
 
 
 def picture(rows, width=60):
-    """The rows as text, one line each and without headings' rules."""
-    options = RowOptions(width, lines=1, whole=False)
-    lines = (line for row in rows for line in draw_row(row, options) + draw_gap(row, airy=False))
-    return ["▾" if text.startswith("▾ 2") else text for text in (text_of(line).rstrip() for line in lines)]
+    """The rows as an outline."""
+    return [text_of(line).rstrip() for row in rows for line in outline_lines(row, Look(width)) + fork_lines(row)]
+
+
+def drawn_page(rows, width=60):
+    pairs = zip_longest(rows, rows[1:])
+    return [line for row, following in pairs for line in (*page_lines(row, Look(width)), *page_gap(row, following))]
+
+
+def page(rows, width=60):
+    return [text_of(line).rstrip() for line in drawn_page(rows, width)]

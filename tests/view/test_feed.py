@@ -5,8 +5,8 @@ import pytest
 from tests.activity import ActiveAgent
 from tests.support import Agent, run
 from thinktui.core.storage.cache import SessionCache
+from thinktui.render.outline import Look, lone_line
 from thinktui.render.spans import text_of
-from thinktui.render.tree import RowOptions, draw_lone_row
 from thinktui.view.feed import Feed, Labels
 
 
@@ -18,9 +18,9 @@ class Watcher:
     def lines(self):
         """Without the time."""
         self.feed.add(self.cache.refresh(self.cache.folder.stats()).arrivals, following=True)
-        options = RowOptions(120, self.cache.clock(), 1, False)
-        rows = (draw_lone_row(row, self.labels.of(row.file_id, row.entry), options) for row in self.feed.rows)
-        return [" ".join(text_of(line).split()[1:]) for [line] in rows]
+        look = Look(120, self.cache.clock())
+        lines = (lone_line(row, self.labels.of(row.file_id, row.entry), look) for row in self.feed.rows)
+        return [" ".join(text_of(line).split()[1:]) for line in lines]
 
 
 @pytest.fixture
@@ -33,9 +33,9 @@ def test_an_action_has_one_row_that_changes_and_ticks_its_plan(spool, active):
     active.prompt("Go.")
     active.plan(1, "grep")
     started = active.start("grep x")
-    assert watcher.lines()[1:] == ["shop job ● 1 thought 1 plan: grep ○", "shop job ◌ Bash grep x running"]
+    assert watcher.lines()[1:] == ["shop job ● 1 thought 1 tools: grep ○", "shop job ◌ Bash grep x running"]
     active.update(started, duration_ms=1500)
-    assert watcher.lines()[1:] == ["shop job ● 1 thought 1 plan: grep ✓", "shop job ✓ Bash grep x"]
+    assert watcher.lines()[1:] == ["shop job ● 1 thought 1 tools: grep ✓", "shop job ✓ Bash grep x"]
 
 
 def test_late_words_go_before_their_action(spool, active):
@@ -86,8 +86,9 @@ def test_show_prints_the_timeline_with_nothing_folded(active):
     active.act("make", state="failed", exit_code=2, duration_ms=61_000, output="cc x.c\nno such file\x1b[2J\n")
     assert run("show", "job").splitlines() == [
         "❯ Why?",
-        "  ~ Build first.",
+        "",
+        "~ Build first.",
         *["  ✓ Bash  ls"] * 12,
-        "  ✗ Bash  make  exit 2 · 1m01s",
+        "  ✗ Bash  make   exit 2 · 1m01s",
         "    no such file",
     ]

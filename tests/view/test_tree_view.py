@@ -27,25 +27,12 @@ def test_actions_sit_under_the_thought_before_them_with_the_plan_beside_it(scrib
     scribe.act("rm -r build", "asking")
     assert picture(view(scribe).rows) == [
         "❯ Why do orders fail?",
-        "▾",
-        "  ●  1 Check the log.                  plan: grep ✓ pytest ○",
-        "  │    ✓ Bash  grep 429 app.log",
-        "  │    ✗ Bash  make                     failed · not in plan",
-        "  ●  2 It is the pool.",
+        "●  1  Check the log.                  tools: grep ✓ pytest ○",
+        "│     ✓ Bash  grep 429 app.log",
+        "│     ✗ Bash  make                      failed · not in plan",
+        "●  2  It is the pool.                             conclusion",
         "  ? Bash  rm -r build                          waits for you",
     ]
-
-
-def test_a_narrow_row_still_says_how_much_of_the_plan_was_run(scribe):
-    scribe.prompt()
-    scribe.step(1, recommended_tools=[{"tool_name": name} for name in ("grep", "pytest", "read")])
-    scribe.act("grep x")
-    assert picture(view(scribe).rows, 40)[2].endswith("plan 1/3")
-
-
-def test_without_hooks_a_plan_is_only_counted(scribe):
-    scribe.step(1, "Look.", recommended_tools=[{"tool_name": "grep"}])
-    assert brief(view(scribe)) == ["▾", "● 1 Look. 1 tool"]
 
 
 def test_words_from_a_transcript_go_before_the_action_that_they_led_to(scribe):
@@ -54,7 +41,7 @@ def test_words_from_a_transcript_go_before_the_action_that_they_led_to(scribe):
     scribe.say("I will build it.", seconds_ago=1)
     tree = view(scribe)
     assert brief(tree)[1:] == ["« I will build it.", "✓ Bash make"]
-    assert tree.selected.entry.subject == "make"
+    assert tree.selected.entry.thought == "I will build it."
 
 
 def test_a_prompt_is_in_a_chain_only_if_the_chain_goes_on_after_it(scribe):
@@ -64,7 +51,7 @@ def test_a_prompt_is_in_a_chain_only_if_the_chain_goes_on_after_it(scribe):
     assert tree.rows[-1].block is None
     scribe.step(2)
     tree.show_newest()
-    assert brief(tree) == ["▾", "● 1 thought 1", "│ ❯ Go on.", "● 2 thought 3"]
+    assert brief(tree) == ["● 1 thought 1", "│ ❯ Go on.", "● 2 thought 3"]
 
 
 def test_lookups_fold_but_for_failures(scribe):
@@ -109,11 +96,12 @@ def test_a_sub_agent_has_a_heading_and_lanes_of_its_own(scribe):
     scribe.act("more", agent="explorer")
     tree = view(scribe)
     rows = brief(tree)
-    assert rows[:3] == ["▾", "● 1 Delegate.", "● 2 Back."]
-    assert rows[3].startswith("▾ sub-agent explorer")
-    assert rows[4:] == ["┆ ✓ Bash look", "┆ ● 1 Mine.", "┆ ✓ Bash more"]
+    assert rows[:2] == ["● 1 Delegate.", "● 2 Back."]
+    assert rows[2].startswith("▾ sub-agent explorer")
+    assert rows[3:] == ["┆ ✓ Bash look", "┆ ● 1 Mine.", "┆ ✓ Bash more"]
+    tree.move_to(5)
     tree.toggle_fold()
-    assert brief(tree)[3:] == ["▸ sub-agent explorer Bash look 1 step · 2 calls · done"]
+    assert brief(tree)[2:] == ["▸ sub-agent explorer Bash look 1 step · 2 calls · done"]
 
 
 def test_hidden_actions_come_back_when_one_is_gone_to(scribe):
@@ -136,12 +124,7 @@ def test_a_branch_folds_into_its_first_step(scribe):
     whole = picture(tree.rows)
     tree.select(entry_key(inner.seq))
     tree.toggle_fold()
-    assert picture(tree.rows, 50)[1:] == [
-        "  ●    1 Choose.",
-        "  ├─╮",
-        "  │ ●  2 a  Try.                ▸ 2 steps · from 1",
-        "  ●    4 Done.",
-    ]
+    assert brief(tree) == ["● 1 Choose.", "├─╮", "│ ● 2 Try. a · ▸ 2 steps · from 1", "● 4 Done."]
     assert tree.selected.entry.thought == "Try."
     tree.toggle_fold()
     assert picture(tree.rows) == whole
@@ -152,7 +135,7 @@ def test_a_fork_is_drawn_after_what_its_step_led_to(scribe):
     scribe.act()
     scribe.reply(first.seq)
     scribe.step(2, "Try.", branch_id="a", branch_from_thought=1)
-    assert brief(view(scribe))[1:] == ["● 1 Choose.", "│ » you reply queued", "│ ✓ Bash ls", "╰─╮", "● 2 a Try. from 1"]
+    assert brief(view(scribe)) == ["● 1 Choose.", "│ » you reply queued", "│ ✓ Bash ls", "╰─╮", "● 2 Try. a · from 1"]
 
 
 def test_a_lane_is_free_again_once_its_branch_has_ended(scribe):
@@ -177,4 +160,4 @@ def test_a_replay_has_the_chains_actions_and_outside_a_chain_the_turn(scribe):
     assert tree.start_replay()
     tree.replay.step(1)
     tree.show_newest()
-    assert (brief(tree), len(tree.replay.entries)) == (["▾", "● 1 thought 2", "✓ Bash make"], 3)
+    assert (brief(tree), len(tree.replay.entries)) == (["● 1 thought 2", "✓ Bash make"], 3)

@@ -360,6 +360,10 @@ class _ClaudeCode(Adapter):
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     call_key = "claudecode/toolUseId"
     mcp_name = "claude-code"
+    reasoning_advice = (
+        'Claude Code asks for summaries of it only with "showThinkingSummaries": true in its settings, '
+        "and never with --print."
+    )
     resume, headless_words = "claude --resume", ("-p", "--print")
 
     def __init__(self) -> None:

@@ -298,6 +298,9 @@ class _Codex(Adapter):
     transcript_files = ("*/*/*/rollout-*.jsonl",)
     conversation_keys, call_key = ("threadId",), "callId"
     mcp_name = "codex-mcp-client"
+    reasoning_advice = (
+        'Codex asks for no summaries of it by default. Its setting is model_reasoning_summary = "detailed".'
+    )
     resume, headless_words = "codex resume", ("exec", "e")
 
     def __init__(self) -> None:

@@ -249,6 +249,8 @@ class Adapter:
     served_hooks: Mapping[str, tuple[str, ...]] = {}
     """The hooks that it can send to the running server, in place of a command, each with the fields to ask for."""
 
+    reasoning_advice = ""
+    """Why it gives no summaries of the model's reasoning by default, and its own setting for them."""
     resume: str
     """The command that, with a conversation's id, brings it back."""
     headless_words: tuple[str, ...]

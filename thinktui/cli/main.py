@@ -23,6 +23,13 @@ _MODULES = {
     "monitor": ("demo",),
     "main": ("help",),
 }
+_GROUPS = {
+    "Watch and read": ("demo", "ls", "status", "show", "tail", "search", "turns", "diff"),
+    "Talk back": ("reply", "withdraw", "hold", "release", "jump"),
+    "Bring in and share": ("sync", "import", "export"),
+    "Clear": ("clear", "restore", "purge"),
+    "Set up": ("install", "uninstall", "doctor", "completion", "help"),
+}
 
 
 class _Commands(click.Group):
@@ -37,6 +44,20 @@ class _Commands(click.Group):
                 command: click.Command = getattr(import_module(f"thinktui.cli.{module}"), f"{cmd_name}_command")
                 return command
         return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """In groups, each with its whole first sentence, which click would cut to one line."""
+        widest = max(map(len, self.list_commands(ctx)))
+        for title, names in _GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (name.ljust(widest), command.get_short_help_str(500))
+                        for name, command in commands.items()
+                        if command
+                    ]
+                )
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -55,9 +76,11 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="thinktui %(version)s")
 @spool_option
 def thinktui(spool: Spool) -> None:
-    """Watch AI agents' working notes, live. With no command, open the monitor.
+    """Watch AI agents reason, live. With no command, open the monitor.
 
     Where a command takes SESSION, give its name, its id or the start of it, words of its title, or `last`.
+
+    The server is a command of its own: thinktui-server --help
     """
     if click.get_current_context().invoked_subcommand is None:
         from thinktui.cli.monitor import run_monitor

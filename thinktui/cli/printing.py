@@ -40,7 +40,7 @@ def _styled(text: str, names: list[str]) -> str:
         text,
         fg=next(filter(None, reversed(list(colours))), None),
         bold="bold" in names or "prompt" in names or None,
-        dim="muted" in names or "faint" in names or "comment" in names or None,
+        dim=not {"muted", "quiet", "faint", "comment"}.isdisjoint(names) or None,
         italic="italic" in names or None,
         underline="underline" in names or None,
         strikethrough="strike" in names or None,

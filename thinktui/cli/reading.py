@@ -37,12 +37,12 @@ from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.search import search
 from thinktui.core.storage.spool import Spool
 from thinktui.intake.checking import Conversations, checked_cache
+from thinktui.render.printed import printed_entry, printed_session
 from thinktui.render.prose import hits as hit_marks
 from thinktui.render.sessions import cleared_by, concerns
 from thinktui.render.spans import clip, marked
-from thinktui.render.tree import RowOptions, draw_gap, draw_lone_row, draw_row
 from thinktui.view.feed import Labels
-from thinktui.view.rows import build_rows, lone_row
+from thinktui.view.rows import lone_row
 
 _EXCERPT_CHARACTERS = 120
 
@@ -169,9 +169,7 @@ def show_command(spool: Spool, session: str, as_json: bool) -> None:
     if as_json:
         emit(entry_json(file_id, entry, found) for entry in found.timeline())
     else:
-        options = RowOptions(width(), particulars=True)
-        for row in build_rows(file_id, found):
-            emit(map(printable, draw_row(row, options) + draw_gap(row, airy=False)))
+        emit(map(printable, printed_session(file_id, found, width())))
     if skipped := found.skipped():
         click.echo(f"thinktui: {skipped}", err=True)
 
@@ -199,8 +197,7 @@ def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
         if as_json:
             emit([entry_json(file_id, entry, cache.followed(file_id))])
         else:
-            options = RowOptions(width(), time.time())
-            emit(map(printable, draw_lone_row(lone_row(file_id, entry), labels.of(file_id, entry), options)))
+            emit(map(printable, printed_entry(lone_row(file_id, entry), labels.of(file_id, entry), width())))
 
 
 def _sync_if_asked(spool: Spool) -> None:

@@ -21,7 +21,7 @@ from thinktui.core.storage.spool import Spool
 
 _client_choice = click.Choice(CLIENT_NAMES, case_sensitive=False)
 _AGENT_INSTRUCTIONS = (
-    "Keep short working notes with the thinktui tools: think for one note, sequential thinking for several steps.\n"
+    "Keep short working notes with the thinktui tools: think for one note, sequentialthinking_tools for several.\n"
     'A block after a tool\'s result that begins "Message from the user watching in thinktui" is from me: act on it.'
 )
 _STORED = (
@@ -107,6 +107,8 @@ def install_command(
         emit(["", _STORED.format(spool=server.spool_root()), *["", _ANSWERS] * server.answers])
     elif hooks is None and client.hooks and setup.state() == "set up":
         emit(["", "To see prompts and tool calls too, even when the agent keeps no notes, install with --hooks."])
+    if reason := client.why_no_reasoning:
+        emit(["", f"To see the model's own reasoning too, change a setting that thinktui leaves to you.\n{reason}"])
     steps = [client.step_left, client.hook_step_left if hooks else ""]
     if any(outcome.changed for outcome in outcomes):
         steps.append(f"Restart {name}, then run: thinktui doctor")

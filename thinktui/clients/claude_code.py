@@ -28,6 +28,7 @@ def client(name: str) -> Client:
         hooks=CommandHooks(settings, name, time_limits(name), _handler),
         server_checks=(_disabled_in_projects, _kept_out, _not_permitted, partial(not_plain_json, settings)),
         hook_checks=(_hooks_disabled,),
+        asks_for_summaries=_asks_for_summaries,
         home=_folder(),
     )
 
@@ -52,6 +53,11 @@ def _layers() -> dict[Path, Settings]:
     project = Path.cwd() / ".claude"
     paths = (_folder() / "settings.json", project / "settings.json", project / "settings.local.json")
     return {path: ConfigFile(path).read() for path in paths}
+
+
+def _asks_for_summaries() -> bool:
+    said = [layer["showThinkingSummaries"] for layer in _layers().values() if "showThinkingSummaries" in layer]
+    return said[-1:] == [True]
 
 
 def _disabled_in_projects(reinstall: str) -> Iterator[Finding]:

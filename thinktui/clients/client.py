@@ -5,10 +5,12 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from thinktui.clients.config_file import explaining, text_of
+from thinktui import adapters
+from thinktui.clients.config_file import CannotEdit, explaining, text_of
 from thinktui.clients.hook_parts import Hooks
 from thinktui.clients.parts import Part, ServerEntry
 
@@ -16,7 +18,7 @@ from thinktui.clients.parts import Part, ServerEntry
 class Finding(NamedTuple):
     """One line of the doctor's report."""
 
-    level: Literal["ok", "warn", "FAIL"]
+    level: Literal["ok", "note", "warn", "FAIL"]
     text: str
     fix: str = ""
 
@@ -40,6 +42,8 @@ class Client(NamedTuple):
     step_left: str = ""
     """What only the user can do, after an install."""
     hook_step_left: str = ""
+    asks_for_summaries: Callable[[], bool] = lambda: True
+    """False while its own settings leave the model's reasoning out of what it saves."""
     why_no_hooks: Callable[[], str] = str
     """Gives the reason, if the installed version cannot take them."""
     home: Path | None = None
@@ -48,6 +52,14 @@ class Client(NamedTuple):
     @property
     def file(self) -> Path:
         return self.server.path
+
+    @property
+    def why_no_reasoning(self) -> str:
+        """Empty if nothing is known to stand in the way."""
+        with suppress(CannotEdit):
+            if not self.asks_for_summaries():
+                return adapters.named(self.name).reasoning_advice
+        return ""
 
     @property
     def is_present(self) -> bool:

@@ -33,6 +33,7 @@ def client(name: str) -> Client:
             partial(not_plain_json, hooks.path),
             partial(byte_order_mark, hooks.path),
         ),
+        asks_for_summaries=_asks_for_summaries,
         hook_step_left=f"One step is left: {_TRUST}.\nCodex silently skips a new or changed hook until then.",
     )
 
@@ -48,6 +49,10 @@ def _handler(command: list[str], seconds: int) -> Settings:
     else:
         line = shlex.join(command)
     return {"command": line, "timeout": seconds}
+
+
+def _asks_for_summaries() -> bool:
+    return ConfigFile(_config()).read().get("model_reasoning_summary") in ("concise", "detailed", "auto")
 
 
 def _tools_withheld(reinstall: str) -> Iterator[Finding]:

@@ -49,6 +49,8 @@ def examine(spool: Spool) -> Iterator[Finding]:
         for finding in _examine_client(client, spool):
             is_any_set_up = True
             yield finding._replace(text=f"{client.name}: {finding.text}")
+        if client.is_present and (reason := client.why_no_reasoning):
+            yield Finding("note", f"{client.name}: you will not see its model's reasoning. {reason}")
     if not is_any_set_up:
         finding = _handshake(Launch(server_command(spool)), "reinstall thinktui")
         yield finding._replace(text=f"the server: {finding.text}")

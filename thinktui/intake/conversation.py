@@ -38,6 +38,8 @@ class Memory:
         """How far the hooks have read each transcript: its `resume` and its `done`."""
         self.notes: list[Note] = []
         """The ledger of what was stored lately."""
+        self.claims: list[str] = []
+        """The names of the latest claims that its hooks left for the server."""
         self.prompted_at = 0.0
         """When a hook last told of a prompt."""
         self.context_tokens = 0

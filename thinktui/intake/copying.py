@@ -18,15 +18,16 @@ from typing import NamedTuple
 import msgspec
 
 from thinktui.adapters.events import Adapter, Approved, Began, Call, Ended, Json, Origin
-from thinktui.adapters.payloads import member, text
+from thinktui.adapters.payloads import text
 from thinktui.core.model.entries import (
+    Note,
     Prompt,
     ReasoningSummary,
     Record,
     Report,
     Said,
     SessionKey,
-    Thought,
+    Step,
     Title,
     decode_line,
     kind_of,
@@ -45,8 +46,9 @@ from thinktui.core.storage.spool import LOCK_SECONDS, Spool
 from thinktui.intake import conversation as conversations
 from thinktui.intake.conversation import Conversation
 from thinktui.intake.ledger import NEAR_SECONDS, Ledger
-from thinktui.intake.lines import Place, is_surely_ours, line_of, our_tool, session_named_by
+from thinktui.intake.lines import Place, is_surely_ours, is_thinking, line_of, our_tool, session_named_by, thought_line
 from thinktui.intake.recorder import CLOCK_SLACK_SECONDS, EARLIEST, Recorder
+from thinktui.intake.thoughts import StoredThoughts
 from thinktui.intake.transcripts import TranscriptFile
 
 _SESSIONS_REMEMBERED = 8
@@ -70,6 +72,7 @@ class _Found(NamedTuple):
     line: Json
     at: float
     our_call: Call | None = None
+    """A call that our server may have answered. Once that is settled, only one that it did."""
 
     @property
     def is_entry(self) -> bool:
@@ -88,6 +91,7 @@ class Copier:
     def __init__(self, spool: Spool) -> None:
         self._spool, self._hook_spool = spool, HookSpool(str(spool.root), LOCK_SECONDS)
         self._readers: dict[str, SessionReader[Session]] = {}
+        self._stored_thoughts = StoredThoughts(spool)
         self._keys: dict[str, SessionKey | None] = {}
 
     def copy(self, adapter: Adapter, file: TranscriptFile, origin: Origin) -> Reading:
@@ -135,9 +139,8 @@ class Copier:
         cleared_at = max(memory.lost_at, *(trash.last_cleared(self._spool, file_id) for file_id in file_ids))
         kept = [item for item in found if item.at > cleared_at or not cleared_at]
         reading.cleared = reading.found - sum(item.is_entry for item in kept)
-        new = _within_cap(
-            _joined(_not_among(lines, kept, is_hooked=bool(memory.prompted_at))), self._session(conversation.file_id)
-        )
+        kept = self._with_thoughts_settled(kept, file_ids, is_hooked=bool(memory.prompted_at))
+        new = _within_cap(_joined(_not_among(lines, kept)), self._session(conversation.file_id))
         if self._spool.sessions.stat_of(conversation.file_id) or _makes_a_session(new):
             name, whose = None, checksum(conversation.origin.conversation)
             for item in new:
@@ -157,6 +160,25 @@ class Copier:
                 recorder.follow(name, dated)
             recorder.store(dated)
         reading.file_id = conversation.file_id
+
+    def _with_thoughts_settled(self, found: list[_Found], file_ids: set[str], *, is_hooked: bool) -> list[_Found]:
+        """A call keeps `our_call` only if it is stored already, or is our server's to store."""
+        if not (calls := [item for item in found if item.our_call]):
+            return found
+        is_our_server_here = is_hooked or self._stored_thoughts.has_our_servers(file_ids)
+        thoughts = [item.line for item in calls if item.line["kind"] == "thought"]
+        new = {id(line) for line in self._stored_thoughts.new_among(thoughts, file_ids, min(item.at for item in calls))}
+        settled, seen = [], set()
+        for item in found:
+            call = item.our_call
+            if call is None or (is_surely_ours(call) and (is_our_server_here or "history" in call.name)):
+                settled.append(item)
+            elif item.line["kind"] != "thought" or (id(item.line) in new and call.id not in seen):
+                settled.append(item._replace(our_call=None))
+                seen.add(call.id or None)
+            elif is_our_server_here:
+                settled.append(item)
+        return settled
 
     def _of_relatives(self, conversation: Conversation) -> Iterator[str]:
         """The sessions of a conversation's forks, and of what it was forked from. They share their first lines."""
@@ -188,6 +210,7 @@ def _latest_lines(file: TranscriptFile, adapter: Adapter, place: Place) -> list[
     """No more than a session can keep, however long the transcript is."""
     prompts: deque[_Found] = deque(maxlen=ACTIVITY_CAP)
     others: deque[_Found] = deque(maxlen=2 * ACTIVITY_CAP)
+    thoughts: deque[_Found] = deque(maxlen=ACTIVITY_CAP)
     titles: dict[str, _Found] = {}
     # A call's end says all that its start does, so only the calls that stay open have their start spelt out.
     open_calls: dict[str, tuple[Json, Began]] = {}
@@ -206,6 +229,8 @@ def _latest_lines(file: TranscriptFile, adapter: Adapter, place: Place) -> list[
         ):
             line = {"kind": "action", "by": {"call_id": event.call.id}, "state": "running"}
             open_calls[event.call.id] = line, event
+        elif isinstance(event, Ended) and is_thinking(event.call):
+            line = thought_line(event)
         elif (line := line_of(event, place)) is None:
             continue
         elif isinstance(event, Ended) and event.call.name:
@@ -222,18 +247,20 @@ def _latest_lines(file: TranscriptFile, adapter: Adapter, place: Place) -> list[
         if line["kind"] == "title":
             titles[text(line, "given_by")] = _Found(number, line, at)
         else:
-            (prompts if line["kind"] == "prompt" else others).append(_Found(number, line, at, call))
+            {"prompt": prompts, "thought": thoughts}.get(text(line, "kind"), others).append(
+                _Found(number, line, at, call)
+            )
     for start, began in open_calls.values():
         start |= (line_of(began, place) or {}) | {"by": start["by"]}
     # A title has no time of its own, and may come before the first line that has.
     return sorted(
-        [*prompts, *others, *(title._replace(at=at) for title in titles.values())], key=lambda item: item.number
+        [*prompts, *thoughts, *others, *(title._replace(at=at) for title in titles.values())],
+        key=lambda item: item.number,
     )
 
 
-def _not_among(lines: Sequence[Record], found: list[_Found], *, is_hooked: bool) -> Iterator[_Found]:
-    """A call of our tools keeps `our_call` if the server has stored it, and is an action like any other if not."""
-    ledger, thoughts = Ledger([]), {line.thought for line in lines if isinstance(line, Thought)}
+def _not_among(lines: Sequence[Record], found: list[_Found]) -> Iterator[_Found]:
+    ledger = Ledger([])
     # Only a title, a call of the same id or a line of about the same time can be one of them.
     call_ids = {text(item.line, "by", "call_id") for item in found}
     since = datetime.fromtimestamp(max(0, min((item.at for item in found), default=0) - NEAR_SECONDS), UTC)
@@ -250,13 +277,8 @@ def _not_among(lines: Sequence[Record], found: list[_Found], *, is_hooked: bool)
                 bool(said_at or line.copied_at),
             )
     for item in found:
-        if call := item.our_call:
-            is_known = is_surely_ours(call) and (thoughts or is_hooked or "history" in call.name)
-            if is_known or member(call.arguments, "thought") in [*thoughts]:
-                yield item
-                continue
-        if not ledger.has(item.line, item.at, True):
-            yield item._replace(our_call=None)
+        if item.our_call or not ledger.has(item.line, item.at, True):
+            yield item
 
 
 def _joined(found: Iterable[_Found]) -> list[_Found]:
@@ -276,16 +298,22 @@ def _joined(found: Iterable[_Found]) -> list[_Found]:
 
 def _within_cap(new: list[_Found], session: Session) -> list[_Found]:
     """What is older than all that the session holds only fills the room left, or it would push out the newer."""
-    times = [
-        line.created_at
-        for line in session.lines()
-        if isinstance(line, Report) and not isinstance(line, (Prompt, Title))
-    ]
-    oldest = min(times).timestamp() if times else float("inf")
-    capped = [item for item in new if item.line["kind"] not in ("prompt", "title") and not item.our_call]
-    older = [item.number for item in capped if item.at < oldest]
-    surplus = set(older[: max(0, len(times) + len(capped) - ACTIVITY_CAP)])
+    lines, to_store = list(session.lines()), [item for item in new if not item.our_call]
+    reports = [line for line in lines if isinstance(line, Report) and not isinstance(line, Prompt | Title)]
+    activity = [item for item in to_store if item.line["kind"] not in ("prompt", "title", "thought")]
+    surplus = _surplus(activity, reports, ACTIVITY_CAP)
+    thoughts = [item for item in to_store if item.line["kind"] == "thought"]
+    notes = [item for item in thoughts if item.line["tool"] == "think"]
+    steps = [item for item in thoughts if item.line["tool"] != "think"]
+    surplus |= _surplus(notes, [line for line in lines if isinstance(line, Note)], session.keep)
+    surplus |= _surplus(steps, [line for line in lines if isinstance(line, Step)], session.keep)
     return [item for item in new if item.number not in surplus]
+
+
+def _surplus(new: list[_Found], held: Sequence[Record], cap: int) -> set[int]:
+    oldest = min(line.created_at for line in held).timestamp() if held else float("inf")
+    older = [item.number for item in new if item.at < oldest]
+    return set(older[: max(0, len(held) + len(new) - cap)])
 
 
 def _makes_a_session(new: list[_Found]) -> bool:

@@ -21,6 +21,8 @@ def key_of(line: Json) -> str:
     kind, agent, state = text(line, "kind"), text(line, "by", "agent"), text(line, "state")
     if kind == "action" and (call_id := text(line, "by", "call_id")):
         return f"call {call_id} {'began' if state in ('running', 'asking') else state}"
+    if kind == "thought":
+        return f"call {text(line, 'by', 'call_id')} thought"
     if kind == "action":
         return _key_without_id(line)
     if kind == "title":
@@ -45,7 +47,7 @@ class Ledger:
 
     def note(self, line: Json, at: float, is_copied: bool) -> None:
         keys = [key_of(line)]
-        if keys[0].startswith("call") and not keys[0].endswith("began"):
+        if keys[0].startswith("call") and not keys[0].endswith(("began", "thought")):
             # An end tells of the start too. And a transcript may know the call without its id.
             keys += [key_of(line | {"state": "running"}), *[_key_without_id(line)] * (not is_copied)]
         if keys[0].startswith("title"):

@@ -63,7 +63,22 @@ class Place:
 
 def our_tool(call: Call) -> str | None:
     """Which of our tools it is, by name. Another server may have a tool of that name too."""
-    return next((tool for tool in OUR_TOOLS if call.name.endswith(f"_{tool}")), None)
+    name = f"_{call.name}".replace("-", "_")
+    return next((tool for tool in OUR_TOOLS if name.endswith(f"_{tool}")), None)
+
+
+def is_thinking(call: Call) -> bool:
+    """It holds a thought, whichever server it is for."""
+    tool = our_tool(call)
+    return bool(tool and "history" not in tool and text(call.arguments, "thought").strip())
+
+
+def thought_line(event: Ended) -> Json:
+    """It stands for a thought until `thoughts.store` reads it. It is not masked yet, and is never stored as it is."""
+    refusal = ""
+    if event.state in ("failed", "skipped"):
+        refusal = _one_line(event.output) or "The call was not run."
+    return _line("thought", event, event.call.id, tool=our_tool(event.call), sent=event.call.arguments, refusal=refusal)
 
 
 def is_surely_ours(call: Call) -> bool:
@@ -149,7 +164,7 @@ def fields_of(call: Call, place: Place) -> Json:
     about = next(iter(items(arguments, "questions")), arguments)
     known = "" if call.text else next(filter(None, (text(about, key) for key in _SUBJECT_KEYS)), "")
     subject = mask((call.subject or ", ".join(edit.path for edit in call.edits) or known)[:4000])
-    subject = subject or (without_json(whole).replace("\n", ", ") if is_json else stored)
+    subject = subject or (_in_a_row(without_json(whole)) if is_json else stored)
     subject = _shortened(subject.replace(f"{place.root}{os.sep}", "") if os.path.isabs(place.root) else subject)
     fields: Json = {"thought": f"{call.name} {subject}".strip(), "tool_name": call.name, "category": call.category}
     fields |= {"subject": subject, "input": stored}
@@ -205,6 +220,11 @@ def _tree_at_risk(command: str, folder: str) -> str:
 def _line(kind: str, event: Event, call_id: str = "", /, **fields: object) -> Json:
     by = {name: value for name, value in (("call_id", call_id), ("agent", event.agent)) if value}
     return {"kind": kind, "by": by, **{name: value for name, value in fields.items() if value not in (None, "")}}
+
+
+def _in_a_row(members: str) -> str:
+    """`name: value` lines, run together."""
+    return re.sub(r"\s*\n[\s-]*", ", ", re.sub(r":\n[\s-]*", ": ", members))
 
 
 def _one_line(words: str) -> str:

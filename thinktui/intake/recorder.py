@@ -2,6 +2,7 @@
 
 import sys
 import time
+from itertools import groupby
 
 from thinktui.adapters.events import (
     Answer,
@@ -25,14 +26,19 @@ from thinktui.core.storage.files import open_regular
 from thinktui.core.storage.hook_spool import ACTIVITY_CAP, timestamp
 from thinktui.intake.conversation import Conversation
 from thinktui.intake.ledger import Ledger
-from thinktui.intake.lines import is_surely_ours, line_of, our_tool, session_named_by
+from thinktui.intake.lines import is_surely_ours, is_thinking, line_of, our_tool, session_named_by, thought_line
 from thinktui.intake.transcripts import TranscriptFile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from thinktui.intake.thoughts import ThoughtWriter
 
 _TRIM_EVERY = ACTIVITY_CAP // 4
 _REACH_BYTES = 2_000_000
 """A hook reads no more of a transcript than this."""
 _CATCHING_UP_BYTES = 30_000_000
 _NOTES_KEPT = 120
+_CLAIMS_KEPT = 30
 EARLIEST = 2 * 365 * 86400
 CLOCK_SLACK_SECONDS = 86400
 """A time from a transcript is taken to be junk if it is earlier than the one, or further ahead than the other."""
@@ -46,6 +52,7 @@ class Recorder:
         self._memory, self._spool = conversation.memory, conversation.spool
         self._ledger = Ledger(self._memory.notes)
         self._lines: list[Json] = []
+        self._thought_writer: ThoughtWriter | None = None
 
     def add(self, event: Event) -> None:
         """An event of a hook."""
@@ -60,6 +67,9 @@ class Recorder:
             self._before_our_tool(event.call)
             return
         if isinstance(event, Ended) and our_tool(event.call) and self._was_ours(event.call):
+            return
+        if isinstance(event, Ended) and is_thinking(event.call):
+            self._add_thought(event, is_copied=False)
             return
         if (line := line_of(event, self.conversation.place(is_now=True))) is None:
             return
@@ -161,21 +171,52 @@ class Recorder:
         lines, self._lines, conversation = self._lines, [], self.conversation
         if lines and self._memory.context_tokens:
             lines[-1].setdefault("context_tokens", self._memory.context_tokens)
-        seqs = (
-            self._spool.append(conversation.file_id, conversation.key(conversation.session_name), lines, dated)
-            if lines
-            else [0]
-        )
+        file_id, key = conversation.file_id, conversation.key(conversation.session_name)
+        seqs: list[int] = []
+        for are_thoughts, run in groupby(lines, lambda line: line["kind"] == "thought"):
+            if are_thoughts:
+                seqs += (self._writer_of_thoughts().store(file_id, key, line, dated) for line in run)
+            else:
+                seqs += self._spool.append(file_id, key, list(run), dated)
         if conversation.adapter.transcript:
             self._memory.notes = self._ledger.notes(_NOTES_KEPT)
-        if seqs[-1] > ACTIVITY_CAP and any(seq % _TRIM_EVERY == 0 for seq in seqs):
-            _trim_in_background(self._spool.root, conversation.file_id)
-        return seqs[-1]
+        if any(seq > ACTIVITY_CAP and seq % _TRIM_EVERY == 0 for seq in seqs):
+            _trim_in_background(self._spool.root, file_id)
+        return seqs[-1] if seqs else 0
+
+    def _writer_of_thoughts(self) -> "ThoughtWriter":
+        from thinktui.intake.thoughts import ThoughtWriter
+
+        self._thought_writer = self._thought_writer or ThoughtWriter(self._spool.root, self._spool.lock_seconds)
+        return self._thought_writer
+
+    def _add_thought(self, event: Ended, *, is_copied: bool) -> None:
+        """One that another server answered."""
+        line, conversation = thought_line(event), self.conversation
+        line["by"] = conversation.author() | _author_of(line)
+        # Where a call has an id of the client's own, a transcript tells of it too.
+        if conversation.adapter.call_key:
+            if self._ledger.has(line, event.at, is_copied):
+                return
+            from thinktui.core.storage.spool import Spool
+            from thinktui.intake.thoughts import StoredThoughts
+
+            stored = StoredThoughts(Spool(self._spool.root))
+            if not stored.new_among([line], conversation.reachable_ids, event.at or time.time()):
+                self._ledger.note(line, event.at, True)
+                return
+        if is_copied:
+            self.add_copied(line, event.at and max(event.at, self._memory.prompted_at))
+        else:
+            self._keep(line, time.time(), False)
 
     def _take(self, events: list[Event], between_turns: bool) -> None:
         waiting = len(self._lines)
         for event in events:
             if isinstance(event, Began | Ended) and our_tool(event.call):
+                is_foreign = is_thinking(event.call) and not self._is_answered_by_us(event.call)
+                if isinstance(event, Ended) and is_foreign and not between_turns:
+                    self._add_thought(event, is_copied=True)
                 continue
             if between_turns and isinstance(event, Ended) and event.state != "ok":
                 event.call, event.output = Call("", None, event.call.id), ""
@@ -207,13 +248,20 @@ class Recorder:
         place = {"project": self._memory.project, "owner": conversation.owner, "session": conversation.session_name}
         claim = conversation.author() | place | {"hears_by_hook": conversation.adapter.hears_by_hook}
         claims.leave(self._spool.root, self._claim_name(call), claim)
+        self._memory.claims = [*self._memory.claims[-_CLAIMS_KEPT:], self._claim_name(call)]
 
     def _was_ours(self, call: Call) -> bool:
-        # Under any other server's name, it was ours if our server took the claim.
-        is_taken = claims.take(self._spool.root, self._claim_name(call)) is None
-        if is_taken and not is_surely_ours(call) and (name := session_named_by(call)):
+        is_ours = self._is_answered_by_us(call)
+        if claims.take(self._spool.root, self._claim_name(call)) is not None:
+            self._memory.claims = [name for name in self._memory.claims if name != self._claim_name(call)]
+        if is_ours and not is_surely_ours(call) and (name := session_named_by(call)):
             self.follow(name)
-        return is_taken or is_surely_ours(call)
+        return is_ours
+
+    def _is_answered_by_us(self, call: Call) -> bool:
+        """Under any other server's name, it was ours if our server took the claim that was left for it."""
+        name = self._claim_name(call)
+        return is_surely_ours(call) or (name in self._memory.claims and not claims.is_left(self._spool.root, name))
 
     def _claim_name(self, call: Call) -> str:
         if call.id and self.conversation.adapter.call_key:

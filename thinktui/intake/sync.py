@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from thinktui import adapters
+from thinktui import __version__, adapters
 from thinktui.adapters.events import Adapter
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import SpoolError
@@ -65,6 +65,12 @@ def _source(adapter: Adapter, pattern: str, path: str) -> Source | None:
     return Source(pattern != adapter.transcript_files[0], found.st_mtime, path, found.st_size, adapter.name)
 
 
+class _Saved(msgspec.Struct):
+    version: str
+    """A later release may find more in the same transcript, and so reads it again."""
+    places: dict[str, tuple[float, int, tuple[int, int]]]
+
+
 class Sync:
     """It notes how far it has read each transcript. That only saves time: reading one again stores nothing twice."""
 
@@ -73,9 +79,9 @@ class Sync:
         self._places: dict[str, tuple[float, int, tuple[int, int]]] = {}
         self._is_saved = True
         with suppress(OSError, *DECODE_ERRORS):
-            self._places = msgspec.json.decode(
-                read_regular(self._path), type=dict[str, tuple[float, int, tuple[int, int]]]
-            )
+            saved = msgspec.json.decode(read_regular(self._path), type=_Saved)
+            if saved.version == __version__:
+                self._places = saved.places
         forget_the_old(HookSpool(str(spool.root)))
 
     def read(self, sources: list[Source]) -> Iterator[Outcome]:
@@ -93,7 +99,7 @@ class Sync:
             oldest = time.time() - 4 * RECENT_SECONDS
             newest = {path: place for path, place in self._places.items() if place[0] > oldest or os.path.exists(path)}
             with suppress(OSError, ValueError):
-                replace_file(self._path, msgspec.json.encode(newest))
+                replace_file(self._path, msgspec.json.encode(_Saved(__version__, newest)))
             self._is_saved = True
 
     def follow(self, clients: Iterable[str], stop: Event, tell: Callable[[Outcome, int], object]) -> None:

@@ -8,9 +8,10 @@ from thinktui.core.model.checklist import progress
 from thinktui.core.model.entries import Action, ActionState
 from thinktui.core.model.readable import without_json
 from thinktui.core.model.repeats import MIN_RUN
-from thinktui.core.model.text import cut, one_line, plural
+from thinktui.core.model.text import cut, one_line
+from thinktui.core.model.tool_names import tool_label
 from thinktui.render.outcome import line_counts, run_words, short_path
-from thinktui.render.spans import Line, Span, width_of
+from thinktui.render.spans import Line, Span
 
 ACTION_MARKS: dict[ActionState, Span] = {
     "running": ("◌", "accent"),
@@ -37,6 +38,7 @@ _NOUNS = {
     "search": ("{} search", "es"),
     "web": ("{} web lookup", "s"),
     "shell": ("{} command", "s"),
+    "edit": ("{} edit", "s"),
 }
 _SHORT_NAMES = {"shell": "Shell", "question": "Asked", "agent": "Agent"}
 _WORTH_TELLING_MS = 2000
@@ -93,11 +95,6 @@ def took(action: Action) -> str:
     return f"{minutes}m{seconds:02}s" if minutes else f"{seconds}s"
 
 
-def tool_label(name: str) -> str:
-    """`mcp__github__get_issue` as `github:get_issue`."""
-    return one_line(name.removeprefix("mcp__").replace("__", ":", 1) if name.startswith("mcp__") else name, 32)
-
-
 def action_label(action: Action) -> str:
     """Where a tool's name is long, its category says as much. An edit that was made has its mark."""
     if action.files and action.state == "ok":
@@ -139,8 +136,8 @@ def folded_words(actions: tuple[Action, ...]) -> Line:
     ]
     about = (
         short_path(action.subject, 0).removeprefix("…/")
-        if action.category == "read"
-        else action.subject or action.tool_name
+        if action.category in ("read", "edit")
+        else action.subject or tool_label(action.tool_name)
         for action in actions
     )
     named = [one_line(subject, 60) for subject in islice(dict.fromkeys(about), _NAMED + 1)]
@@ -155,19 +152,6 @@ def folded_badges(actions: tuple[Action, ...]) -> list[Span]:
         (f"{failed} failed" * bool(failed), "error"),
         (f"{unplanned} not in plan" * bool(unplanned), "muted"),
     ]
-
-
-def plan_badge(plan: tuple[tuple[str, bool | None], ...], room: int) -> Line:
-    """Each tool with a tick if it was run, or a count where that does not fit. Without hooks, only how many."""
-    if plan[0][1] is None:
-        return [(plural(len(plan), "tool"), "accent")]
-    line: Line = [("plan:", "muted")]
-    for name, was_run in plan[:_NAMED]:
-        line += [(f" {tool_label(name)}", "accent"), (" ✓", "success") if was_run else (" ○", "muted")]
-    if len(plan) <= _NAMED and width_of(line) <= room:
-        return line
-    count = sum(bool(was_run) for _, was_run in plan)
-    return [("plan ", "muted"), (f"{count}/{len(plan)}", "success" if count == len(plan) else "accent")]
 
 
 def _loop(failures: int) -> Span:

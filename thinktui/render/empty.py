@@ -1,13 +1,15 @@
-"""What a pane says when it has no rows."""
+"""What a pane says when it has no rows, or none with any reasoning."""
 
 import os
 from pathlib import Path
 
+from thinktui import adapters
 from thinktui.core.model.identity import project_name
 from thinktui.core.model.text import one_line, plural
 from thinktui.core.storage.presence import running_servers
 from thinktui.intake import WHAT_IS_STORED
 from thinktui.render.spans import Line, wrap
+from thinktui.settings.config import KeyMap
 from thinktui.view.listing import Results
 from thinktui.view.state import Monitor, SyncState
 
@@ -21,14 +23,40 @@ _SEARCH_TERMS = (
 )
 
 
-def draw_empty(monitor: Monitor, width: int, sync_key: str) -> list[Line]:
+def draw_empty(monitor: Monitor, width: int, keys: KeyMap) -> list[Line]:
     if monitor.results and monitor.listing is monitor.results:
         paragraphs = _no_hits(monitor.results)
-    elif not monitor.cache.stats:
-        paragraphs = [[("The trash is empty.", "muted")]] if monitor.place == "trash" else _welcome(monitor, sync_key)
-    else:
+    elif monitor.cache.stats:
         paragraphs = [[(_why_no_rows(monitor), "muted")]]
+    elif monitor.place == "trash":
+        paragraphs = [[("The trash is empty.", "muted")]]
+    elif monitor.was_emptied:
+        paragraphs = _cleared(keys)
+    else:
+        paragraphs = _welcome(monitor, keys.label("sync"))
     return [line for paragraph in paragraphs for line in wrap(paragraph, width)]
+
+
+def why_no_reasoning(monitor: Monitor, width: int) -> list[Line]:
+    """Nothing, unless the session's agent has worked without a single thought or summary."""
+    if monitor.listing is not monitor.tree or monitor.file_id not in monitor.cache.stats:
+        return []
+    digest = monitor.cache.digest(monitor.file_id)
+    if not digest.lacks_reasoning or digest.client not in adapters.NAMES:
+        return []
+    advice = adapters.named(digest.client).reasoning_advice
+    return wrap([(f"No reasoning here. {advice}", "quiet italic")], width) if advice else []
+
+
+def _cleared(keys: KeyMap) -> list[Line]:
+    first: Line = [("Cleared", "bold")]
+    if keys["undo"]:
+        first += [("; ", ""), (keys.label("undo"), "heading"), (" undoes it.", "")]
+    return [
+        [],
+        first,
+        [("What is cleared stays in the trash for 30 days. New thoughts show here as they come.", "muted")],
+    ]
 
 
 def _why_no_rows(monitor: Monitor) -> str:

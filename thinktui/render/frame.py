@@ -24,6 +24,8 @@ class Contents(NamedTuple):
     lines: Sequence[Line | None]
     selected: Sequence[bool] = ()
     extent: tuple[float, float] = (0.0, 1.0)
+    tints_all: bool = True
+    """Otherwise only the first selected line has a backdrop, since a long text reads badly on one."""
 
 
 def draw_frame(titles: Titles, contents: Contents, width: int, height: int, *, active: bool) -> list[Line]:
@@ -32,11 +34,15 @@ def draw_frame(titles: Titles, contents: Contents, width: int, height: int, *, a
     title = [(text, style or ("heading" if active else "")) for text, style in titles.top_left]
     lines = [_edge("╭╮", title, titles.top_right, width, border)]
     thumb = _thumb(contents.extent, height - 2)
+    selected = [y for y, is_selected in enumerate(contents.selected) if is_selected]
+    tinted = selected if contents.tints_all else selected[:1]
     for y in range(height - 2):
         text = spread((contents.lines[y] if y < len(contents.lines) else None) or [], [], max(0, width - PADDING))
         inner: Line = [(" ", ""), *text, (" ", "")]
-        if y < len(contents.selected) and contents.selected[y]:
-            inner = [(words, f"{backdrop} {style}") for words, style in [("▌", "primary"), *inner[1:]]]
+        if y in selected:
+            inner[0] = ("▌", "primary")
+        if y in tinted:
+            inner = [(words, f"{backdrop} {style}") for words, style in inner]
         lines.append([("│", border), *inner, ("▐", "primary" if active else "muted") if y in thumb else ("│", border)])
     return [*lines, _edge("╰╯", titles.bottom_left, titles.bottom_right, width, border)]
 

@@ -18,11 +18,11 @@ _MARKS: dict[str, list[tuple[Span, str]]] = {
         (ERROR_LOOK, "An error ended its turn"),
         (TURN_LOOK, "Your turn"),
         (STATUS_LOOKS["gone"], "Ended in the middle of its work"),
-        (("● ◌ ✓", "success"), "At work, quiet, done"),
-        (("✓ ✓* ✗2", "success"), "Tests pass; edited since; 2 fail"),
+        (("● ◌ ·", "success"), "At work, quiet, done"),
+        (("3/5", "muted"), "Step 3 of 5, or to-do items done"),
         (("+3 ✎", "accent"), "Unread entries; a draft"),
     ],
-    "In the tree": [
+    "On the page": [
         (("❯ »", "user"), "Your prompt; your reply"),
         (("●", "primary"), "A step"),
         (("↻ ○", "warning"), "A revision; the step it superseded"),

@@ -1,7 +1,8 @@
 """What counts as Markdown in agent text, on screen and in the HTML export. No word is lost, and nothing is live.
 
-HTML, links, images, entities and backslash escapes stay as they were typed, so `Vec<String>`, a link's address and
-`\\d+\\.` are shown whole. Importing this module loads markdown-it, so import it where it is needed.
+HTML, images, entities and backslash escapes stay as they were typed, so `Vec<String>` and `\\d+\\.` are shown whole.
+So is a link's address, except on screen where it only says where a named file lies. Importing this module loads
+markdown-it, so import it where it is needed.
 """
 
 import re
@@ -28,6 +29,10 @@ _MARKS = re.compile(r"\*+|_+")
 _NOT_A_WORD = re.compile(r"\W+")
 _IN_A_NAME = re.compile(r"[A-Za-z0-9_/\\]")
 _AFTER_A_GLOB = re.compile(r"/|\.[A-Za-z0-9*]")
+_LINK = re.compile(
+    r"(?<![\w!\]])\[(?P<label>[^\[\]\n]{1,200})\](?P<address>\(<?(?:https?:|[/~.]|[A-Z]:)[^()\n]{1,500}\))"
+)
+_LEFT_OUT = "left-out"
 _CHARACTERS = 2500
 _LINES = 50
 _BLANK_LINES = re.compile(r"(?: *\n)*")
@@ -270,10 +275,22 @@ class Blocks:
             text += "\n" if token.type.endswith("break") else token.content
             if (name := _INLINE_STYLES.get(token.type.removesuffix("_close"))) and start < len(text):
                 marks.append((start, len(text), name))
-        return self._marked(text, marks, style)
+        line = self._marked(text, [*marks, *_links(text, marks)], style)
+        return [span for span in line if _LEFT_OUT not in span[1]]
 
     def _marked(self, text: str, marks: list[Mark], style: str = "") -> Line:
         return marked(text, f"{self._style} {style}".strip(), marks + notable(text, self._query))
+
+
+def _links(text: str, marks: list[Mark]) -> Iterator[Mark]:
+    code = [(start, end) for start, end, name in marks if name == "code"]
+    for link in _LINK.finditer(text):
+        if any(start <= link.start() < end for start, end in code):
+            continue
+        label, address = link.span("label"), link.span("address")
+        yield from ((link.start(), label[0], _LEFT_OUT), (*label, "underline"), (label[1], label[1] + 1, _LEFT_OUT))
+        names_file = re.split(r"[:#( ]", link["label"])[0] in link["address"] and "://" not in link["address"]
+        yield (*address, _LEFT_OUT if names_file else "muted")
 
 
 def _introduces(first: SyntaxTreeNode, second: SyntaxTreeNode) -> bool:

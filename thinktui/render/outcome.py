@@ -41,29 +41,34 @@ def run_words(run: TestRun) -> list[Span]:
     return [(passed or "tests passed", "success") if run.result == "passed" else ("result unknown", "muted")]
 
 
-def tests_mark(tests: Tests) -> Span:
-    """For a column. A star says that code has been edited since they passed."""
-    glyph, style = _TEST_MARKS.get(tests.result, ("", ""))
-    failed = tests.last_run and tests.last_run.failed
-    return f"{glyph}{failed}" if failed and failed < 10 else glyph, style
+def tests_in_brief(tests: Tests) -> Line:
+    """It cannot be cut to a tick that the tests have not earned."""
+    if tests.last_run is None:
+        return []
+    glyph, style = _TEST_MARKS[tests.result]
+    if tests.result == "stale":
+        return [("tests stale", style)]
+    failed = tests.last_run.failed
+    return [(f"tests {glyph} {failed:,}" if failed else f"tests {glyph}", style)]
 
 
-def tests_words(tests: Tests, *, brief: bool = False) -> Line:
+def tests_words(tests: Tests) -> Line:
+    """A star says that code has been edited since they passed, even where the words after it are cut off."""
     if (run := tests.last_run) is None:
         return []
-    glyph, style = _TEST_MARKS[run.result]
+    glyph, style = _TEST_MARKS[tests.result]
     count = run.failed if run.result == "failed" else run.passed
-    since = f", {plural(tests.edits_since, 'edit')} since" if tests.edits_since and run.result != "unknown" else ""
-    if brief:
-        return [tests_mark(tests)]
-    return [(f"tests {glyph}{f' {count:,}' if count else ''}", style), (since, "warning")]
+    line = [(f"tests {glyph} {count:,}" if count else f"tests {glyph}", style)]
+    if tests.edits_since and run.result != "unknown":
+        line.append((f", {plural(tests.edits_since, 'edit')} since", "warning"))
+    return line
 
 
 def outcome_line(outcome: Outcome, room: int = UNWRAPPED) -> Line:
     """As in `2 files +31 −4 · tests ✓ 58 · 6m`. Where it does not fit, the least telling goes first."""
     files: Line = [(plural(len(outcome.files), "file") if outcome.files else "no edits", "muted")]
     counted = joined_lines(filter(None, (files, line_counts(outcome.files))), (" ", ""))
-    tests, brief = tests_words(outcome.tests), tests_words(outcome.tests, brief=True)
+    tests, brief = tests_words(outcome.tests), tests_in_brief(outcome.tests)
     commits: Line = [(plural(outcome.commits, "commit"), "accent")] if outcome.commits else []
     calls: Line = [(plural(outcome.calls, "call"), "muted")] if outcome.calls and not outcome.files else []
     took: Line = [(duration(outcome.seconds), "muted")]

@@ -1,70 +1,129 @@
-"""A chain as one scrolling page. Only the entries in view are drawn, and those only as far as they are seen."""
+"""The page: thoughts and words whole, each step under a heading of its facts. A line is drawn when it is asked for."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from msgspec.structs import replace
-
-from thinktui.core.model.entries import Action, Step
-from thinktui.core.model.query import Query
-from thinktui.core.model.session import Session
+from thinktui.core.model.entries import Note, Refusal, Reply, Step
+from thinktui.core.model.identity import project_name
+from thinktui.core.model.kinds import kind
 from thinktui.core.model.text import one_line
-from thinktui.render.detail import Detail, entry_name, estimate_lines
+from thinktui.render.facts import DOT, as_many_as_fit, branch_name, facts_of, intensity, mark, tools_of
+from thinktui.render.margin import margin
+from thinktui.render.outline import Look, fold_lines, fork_lines, one_line_of, session_name, turn_end
 from thinktui.render.prose import clock_time
-from thinktui.render.spans import Line, clip, hanging, width_of
-from thinktui.render.tree import RowOptions, badges, mark, row_lines
-from thinktui.view.lanes import Graph
-from thinktui.view.rows import Key, Row
-from thinktui.view.scroller import Block, Items, Scroller
+from thinktui.render.spans import UNWRAPPED, Line, clip, hanging, joined_lines, spread, width_of, wrapped
+from thinktui.render.words import draw_words
+from thinktui.view.feed import Label
+from thinktui.view.layout import WIDEST_TEXT
+from thinktui.view.rows import Row
 
-_WIDEST = 110
-_ENTRIES_KEPT = 200
-
-
-class Page:
-    """Keeps the entries that were drawn last."""
-
-    def __init__(self, session: Session, width: int, now: float, query: Query | None = None) -> None:
-        self._session, self._now, self._query = session, now, query
-        self._width = min(width - 2, _WIDEST)
-        self._margin = (" " * ((width - 2 - self._width) // 2), "")
-        self._drawn: dict[Key, tuple[Row, Block[Line]]] = {}
-
-    def in_view(self, rows: list[Row], scroller: Scroller, height: int) -> list[Line]:
-        items = Items(len(rows), lambda index: rows[index].key, lambda index: self._block(rows[index]))
-        lines = zip(scroller.lay_out(items, height), scroller.indexes, strict=True)
-        return [
-            [self._margin, ("▎ " if index == scroller.current else "  ", "primary"), *(line or [])]
-            for line, index in lines
-        ]
-
-    def _block(self, row: Row) -> Block[Line]:
-        if row.key not in self._drawn or self._drawn[row.key][0] != row:
-            if len(self._drawn) >= _ENTRIES_KEPT:
-                del self._drawn[next(iter(self._drawn))]
-            lines = _entry_lines(row, self._session, self._width, self._now, self._query)
-            self._drawn[row.key] = row, Block(lines, estimate=estimate_lines(row, self._width))
-        return self._drawn[row.key][1]
+_LINES_OF_AN_ENDING = 2
+_NARROWEST_TEXT = 8
+_WIDEST_MARGIN = 6
 
 
-def _entry_lines(row: Row, session: Session, width: int, now: float | None, query: Query | None) -> Iterator[Line]:
-    """An entry under its title, and the space after it. Actions and headings take a line, as in the tree."""
-    if row.heading or isinstance(row.entry, Action):
-        options = RowOptions(width, now, 1, False, query, particulars=not row.actions)
-        yield from row_lines(replace(row, block=None, graph=Graph()), options)
+def page_width(room: int) -> int:
+    return min(room, WIDEST_TEXT + _WIDEST_MARGIN)
+
+
+def page_lines(row: Row, look: Look) -> Iterator[Line]:
+    if row.heading or row.folded_turn:
+        return iter(fold_lines(row, look, _LINES_OF_AN_ENDING))
+    if row.is_call:
+        lines: Iterator[Line] = iter([_call(row, look)])
+    elif isinstance(row.entry, Step):
+        lines = _step(row, look)
     else:
-        yield _title(row, width, now)
-        yield from hanging([("  ", "")], Detail(session, width - 2, query, diffs=False).draw(row))
-    if not (row.leads_to_action and isinstance(row.entry, Action)):
-        yield []
+        lines = _other_words(row, look)
+    return chain(lines, turn_end(row, look))
 
 
-def _title(row: Row, width: int, now: float | None) -> Line:
-    entry = row.entry
-    left: Line = [mark(row), (f" {entry_name(entry)} ", "bold")]
-    if isinstance(entry, Step) and entry.branch:
-        left.append((f"{one_line(entry.branch, 24)} ", f"hue{row.graph.lane or 1} bold"))
-    facts = badges(replace(row, plan=()), width // 3)
-    right: Line = [(" ", ""), *facts, (" · " * bool(facts) + clock_time(entry.created_at, now), "muted")]
-    if (room := width - width_of([*left, *right])) < 1:
-        return clip([*left, *facts], width)
-    return [*left, ("─" * room, "faint"), *right]
+def page_gap(row: Row, following: Row | None) -> list[Line]:
+    """What comes between two rows: a fork, or a line of space. A call stays right under what led to it."""
+    if row.graph.fork:
+        return fork_lines(row)
+    if following is None or (row.heading and not row.heading.folded):
+        return []
+    if following.is_call or following.is_under_call > row.is_under_call:
+        return []
+    return [margin(row, row.graph.below) if following.block == row.block else []]
+
+
+def estimate_lines(row: Row, width: int) -> int:
+    """For the scroll bar, until the row has been drawn to its end."""
+    text = row.entry.thought
+    return max(text.count("\n"), len(text) // max(1, width)) + 1
+
+
+def session_rule(row: Row, label: Label, look: Look) -> Line:
+    """In the feed, it stands over each run of one session's rows."""
+    project = one_line(project_name(row.entry.session.project))
+    left = clip([("── ", "faint"), *session_name(label, look.width // 2), DOT, (f"{project} ", "muted")], look.width)
+    return [*left, ("─" * (look.width - width_of(left)), "faint")]
+
+
+def heading_of(row: Row, look: Look, width: int) -> list[Line]:
+    """What follows the mark of a thought or a reply. Tools that do not fit beside the rest get lines of their own."""
+    names = [_title(row), branch_name(row, look.query)]
+    left = joined_lines(filter(None, names), ("  ", ""))
+    tools = tools_of(row, look.query)
+    are_beside = width_of(tools) <= (width - width_of(left)) // 2
+    right = tools if are_beside else []
+    if facts := as_many_as_fit(([fact] for fact in facts_of(row)), width - width_of([*left, *right]) - 4):
+        left += [("  ", ""), *facts]
+    when = clock_time(row.entry.created_at, look.now)
+    if look.now and width_of([*left, *right]) + len(when) + 5 <= width:
+        right = joined_lines(filter(None, (right, [(when, "quiet")])), ("  ", ""))
+    return [spread(left, right, width), *([] if are_beside else wrapped(tools, width))]
+
+
+def _title(row: Row) -> Line:
+    match entry := row.entry:
+        case Step():
+            return [(str(entry.thought_number), "bold"), (f" of {entry.total_thoughts}", "muted")]
+        case Note():
+            return [(intensity(entry), "note")]
+        case Refusal():
+            return [("refused", "error")]
+        case Reply():
+            return [(" you ", "user reverse bold")]
+    return [(kind(entry).title, "muted")]
+
+
+def _call(row: Row, look: Look) -> Line:
+    lead = [*_lanes(row, row.graph.above), mark(row), (" ", "")]
+    if not row.graph.in_use and not row.in_sub_agent:
+        lead.insert(0, ("  ", ""))
+    return [*lead, *one_line_of(row, look, look.width - width_of(lead))]
+
+
+def _step(row: Row, look: Look) -> Iterator[Line]:
+    """Its mark stands in its lane. In the feed, it has none."""
+    graph = row.graph
+    if graph.lane is None:
+        return _other_words(row, look)
+    lead = margin(row, graph.above, graph.in_use, mark(row))
+    return _headed(row, look, lead, margin(row, graph.below, graph.in_use))
+
+
+def _other_words(row: Row, look: Look) -> Iterator[Line]:
+    lead = [*_lanes(row, row.graph.above), mark(row), (" ", "")]
+    under = [*_lanes(row, row.graph.below), ("  ", "")]
+    if isinstance(row.entry, Step | Note | Refusal | Reply) or any(facts_of(row)):
+        return _headed(row, look, lead, under)
+    return hanging(lead, draw_words(row, _text_width(look, lead), look.query), under)
+
+
+def _headed(row: Row, look: Look, lead: Line, under: Line) -> Iterator[Line]:
+    heading = heading_of(row, look, max(_NARROWEST_TEXT, look.width - width_of(lead)))
+    return hanging(lead, chain(heading, draw_words(row, _text_width(look, lead), look.query)), under)
+
+
+def _lanes(row: Row, lanes: str) -> Line:
+    return margin(row, lanes, row.graph.in_use)
+
+
+def _text_width(look: Look, lead: Line) -> int:
+    if look.width == UNWRAPPED:
+        return UNWRAPPED
+    return max(_NARROWEST_TEXT, min(WIDEST_TEXT, look.width - width_of(lead)))

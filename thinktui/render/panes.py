@@ -5,17 +5,15 @@ from datetime import date
 from functools import cache
 from typing import assert_never
 
-from msgspec.structs import replace
-
-from thinktui.core.model.entries import Action
+from thinktui.core.model.entries import ReasoningSummary
 from thinktui.core.model.query import Query
 from thinktui.core.storage.clashes import shared_files
+from thinktui.render.call import call_title, draw_call
 from thinktui.render.changes import draw_change_line
 from thinktui.render.compare import draw_branches
-from thinktui.render.detail import detail_title, lazy_detail
-from thinktui.render.empty import draw_empty
+from thinktui.render.empty import draw_empty, why_no_reasoning
 from thinktui.render.frame import PADDING, Contents, Titles, draw_frame
-from thinktui.render.page import Page
+from thinktui.render.listing import RowPainter
 from thinktui.render.sessions import (
     changes_titles,
     draw_heading,
@@ -26,28 +24,38 @@ from thinktui.render.sessions import (
     sessions_titles,
 )
 from thinktui.render.spans import Line, wrap
-from thinktui.render.tree import RowOptions, draw_gap, draw_lone_row, draw_new_since, draw_row
+from thinktui.settings.config import KeyMap
 from thinktui.view.changes_view import ChangesView
 from thinktui.view.layout import Box, PaneName
+from thinktui.view.modes import MODES
 from thinktui.view.rows import Row
 from thinktui.view.scroller import Anchor, Block, Items, Scroller, one_text
 from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
 
 _AIRY_FROM_HEIGHT = 28
+_NOTICE_FROM_HEIGHT = 12
 
 
 class Painter:
     """One for each monitor."""
 
-    def __init__(self, monitor: Monitor) -> None:
-        self._monitor = monitor
-        self.sync_key = ""
+    def __init__(self, monitor: Monitor, keys: KeyMap) -> None:
+        self._monitor, self._keys = monitor, keys
         self.is_behind = False
         """A text on screen is still on its way to where the user has scrolled it."""
-        self._rows: dict[Hashable, tuple[object, list[Line]]] = {}
+        self._rows = RowPainter(monitor)
         self._text: tuple[object, Block[Line]] | None = None
-        self._open_page: tuple[object, Page] | None = None
+
+    def boxes(self, reserved: int) -> dict[PaneName, Box]:
+        """The lower pane is no taller than its call needs."""
+        monitor, layout = self._monitor, self._monitor.layout
+        monitor.fit_room()
+        lower_lines = 0
+        if (row := monitor.opened_call) and not MODES[monitor.modes.shown].fills_screen:
+            width = max(1, layout.width - layout.list_width - PADDING)
+            lower_lines = max(1, self._call(row, width).count(layout.height))
+        return monitor.boxes(reserved=reserved, lower_lines=lower_lines)
 
     def draw(self, boxes: dict[PaneName, Box]) -> dict[PaneName, list[Line]]:
         self.is_behind = False
@@ -61,9 +69,10 @@ class Painter:
                 contents = self._sessions(width, height)
                 titles = sessions_titles(monitor)
             case "rows":
-                titles, contents = rows_titles(monitor, box.width), self._listing(width, height)
+                contents = self._listing(width, height)
+                titles = rows_titles(monitor, box.width, shows_summary=self._shows_summary())
             case "detail":
-                titles, contents = self._reading(box, width, height)
+                titles, contents = self._detail(box, width, height)
             case _:
                 assert_never(name)
         is_active = name == monitor.layout.focus and monitor.modes.current != "reply"
@@ -73,21 +82,11 @@ class Painter:
     def _query(self) -> Query | None:
         return self._monitor.results.query if self._monitor.results else None
 
-    def _as_it_stands(self, row: Row) -> Row:
-        """No line says that an open call is held, or that its client has gone."""
-        cache, entry = self._monitor.cache, row.entry
-        if not (isinstance(entry, Action) and entry.is_open and row.file_id in cache.stats):
-            return row
-        if cache.status(row.file_id) == "gone":
-            return replace(row, entry=replace(entry, state="unknown"))
-        hold = cache.holds.get(row.file_id)
-        return replace(row, is_held=True) if hold and entry.thought == hold.call else row
-
     def _sessions(self, width: int, height: int) -> Contents:
         monitor = self._monitor
         sessions, order, today = monitor.sessions, monitor.sessions.order, date.fromtimestamp(monitor.cache.clock())
         if not order:
-            words = "" if sessions.is_filtering else "No session passes the filter."
+            words = "" if sessions.is_filtering else "None passes the filter."
             return Contents(wrap([(words, "muted")], width))
 
         @cache
@@ -109,55 +108,38 @@ class Painter:
     def _listing(self, width: int, height: int) -> Contents:
         monitor, listing = self._monitor, self._monitor.listing
         if not listing.rows:
-            return Contents(draw_empty(monitor, width, self.sync_key))
-        is_tree, mode, now = listing is monitor.tree, monitor.layout.wrap, monitor.cache.clock()
-        preview = min(3, 1 + height // (11 if is_tree else 22))
-        lines = {"preview": preview, "whole text": None, "one line": 1}[mode]
-        query = None if listing is monitor.feed else self._query
-        options = RowOptions(width, now // 60 * 60, lines, mode == "whole text", query)
-        before, self._rows = self._rows, {}
-        first_new = monitor.tree.first_new_row() if is_tree else None
+            return Contents(draw_empty(monitor, width, self._keys))
+        notice = why_no_reasoning(monitor, width) if height >= _NOTICE_FROM_HEIGHT else []
+        height -= len(notice)
+        scroller, items = monitor.scrolls.of(listing), self._rows.items(width, height)
+        is_seeking = listing is monitor.tree and listing.is_chosen and self._seek(scroller, items, height)
+        lines = scroller.lay_out(items, height)
+        if scroller.carried_to is not None:
+            monitor.carry_cursor(scroller.carried_to)
+        self.is_behind |= scroller.is_behind or is_seeking
+        selected = [index == listing.cursor for index in scroller.indexes]
+        if notice:
+            lines += [None] * (height - len(lines))
+        return Contents([*lines, *notice], selected, scroller.extent, tints_all=False)
 
-        def block(index: int) -> Block[Line]:
-            row = self._as_it_stands(listing.rows[index])
-            label = None if is_tree else monitor.labels.of(row.file_id, row.entry)
-            version, kept = (row, options, label), before.get(row.key)
-            if kept is None or kept[0] != version:
-                kept = version, draw_lone_row(row, label, options) if label else draw_row(row, options)
-            self._rows[row.key] = kept
-            above = [draw_new_since(monitor.tree.read_until, now, width)] if index == first_new else []
-            return Block(kept[1], above, below=draw_gap(row, airy=is_tree and (lines is None or lines > 2)))
+    def _shows_summary(self) -> bool:
+        rows, indexes = self._monitor.listing.rows, self._monitor.scrolls.of(self._monitor.listing).indexes
+        in_view = (rows[index] for index in indexes if index is not None and index < len(rows))
+        return any(isinstance(row.entry, ReasoningSummary) for row in in_view)
 
-        items = Items(len(listing.rows), lambda index: listing.rows[index].key, block, listing.cursor)
-        return _in_view(monitor.scrolls.of(listing), items, height)
-
-    def _reading(self, box: Box, width: int, height: int) -> tuple[Titles, Contents]:
-        monitor, row, mode = self._monitor, self._monitor.listing.selected, self._monitor.modes.shown
+    def _detail(self, box: Box, width: int, height: int) -> tuple[Titles, Contents]:
+        monitor, mode = self._monitor, self._monitor.modes.shown
         if mode == "changes" and monitor.changes and monitor.changes.file_id in monitor.cache.stats:
             return changes_titles(monitor, monitor.changes, box.width), self._changes(monitor.changes, width, height)
-        if row is None or row.file_id not in monitor.cache.stats:
+        if mode == "compare" and monitor.file_id in monitor.cache.stats:
+            return session_titles(monitor, monitor.file_id, box.width), self._branches(width, height)
+        if (row := monitor.opened_call) is None:
             return Titles([]), Contents([])
-        if mode in ("page", "compare"):
-            contents = self._page(width, height) if mode == "page" else self._branches(width, height)
-            return session_titles(monitor, row.file_id, box.width), contents
-        row = self._as_it_stands(row)
-        session, query = monitor.cache.session(row.file_id), self._query
-        titles = Titles([(detail_title(row, session, monitor.cache.clock()), "")])
-        if mode == "step" or monitor.layout.is_narrow:
-            # Alone on the screen, it has to say whose text this is.
-            words = [*titles.top_left, (f" · {monitor.cache.digest(row.file_id).title}", "muted")]
-            titles = session_titles(monitor, row.file_id, box.width)._replace(top_left=words)
-        version, subject = (row, len(session.queued), width), (row.file_id, row.key, query)
-        return titles, self._scrolled(subject, version, lambda: lazy_detail(row, session, width, query), height)
+        contents = self._scrolled((row.file_id, row.key, self._query), self._call(row, width), height)
+        return Titles([(call_title(row, monitor.cache.clock()), "")]), contents
 
-    def _page(self, width: int, height: int) -> Contents:
-        tree, scroller = self._monitor.tree, self._monitor.scrolls.of_page(self._monitor.tree)
-        version = (scroller, tree.session, width, self._query)
-        if self._open_page is None or self._open_page[0] != version:
-            self._open_page = version, Page(tree.session, width, self._monitor.cache.clock(), self._query)
-        lines = self._open_page[1].in_view(tree.page_rows(), scroller, height)
-        self.is_behind = scroller.is_behind
-        return Contents(lines, extent=scroller.extent)
+    def _call(self, row: Row, width: int) -> Block[Line]:
+        return self._kept((row, width, self._query), lambda: draw_call(row, width, self._query))
 
     def _changes(self, changes: ChangesView, width: int, height: int) -> Contents:
         lines, scroller = changes.lines, self._monitor.scrolls.of_text(changes)
@@ -175,25 +157,31 @@ class Painter:
         return _in_view(scroller, Items(len(lines), lambda index: index, block, changes.cursor), height)
 
     def _branches(self, width: int, height: int) -> Contents:
-
         tree = self._monitor.tree
 
         def draw() -> Block[Line]:
             fork = tree.fork()
             return draw_branches(fork, tree.session, width, self._query) if fork else Block([])
 
-        version = (tree.session, tree.session.next_seq, width, self._query)
-        return self._scrolled(("branches", tree.file_id), version, draw, height)
+        version = (tree.session, tree.session.next_seq, tree.cursor, width, self._query)
+        return self._scrolled(("branches", tree.file_id), self._kept(version, draw), height)
 
-    def _scrolled(self, subject: Hashable, version: object, draw: Callable[[], Block[Line]], height: int) -> Contents:
-        """A text is drawn again only for a new `version`, and scrolled afresh only for a new `subject`."""
-        scroll = self._monitor.scrolls.of_text(subject)
-        if self._text is None or self._text[0] != (subject, version):
-            self._text = (subject, version), draw()
-        is_seeking = bool(self._query and self._query.words) and scroll.seek(self._text[1], height, _has_hit)
-        lines = scroll.lay_out(one_text(self._text[1]), height)
-        self.is_behind = scroll.is_behind or is_seeking
-        return Contents(lines, extent=scroll.extent)
+    def _kept(self, version: object, draw: Callable[[], Block[Line]]) -> Block[Line]:
+        """A text is drawn again only for a new version."""
+        if self._text is None or self._text[0] != version:
+            self._text = version, draw()
+        return self._text[1]
+
+    def _scrolled(self, subject: Hashable, text: Block[Line], height: int) -> Contents:
+        """It is scrolled afresh only for a new `subject`."""
+        scroller = self._monitor.scrolls.of_text(subject)
+        is_seeking = self._seek(scroller, one_text(text), height)
+        lines = scroller.lay_out(one_text(text), height)
+        self.is_behind |= scroller.is_behind or is_seeking
+        return Contents(lines, extent=scroller.extent)
+
+    def _seek(self, scroller: Scroller, items: Items[Line], height: int) -> bool:
+        return bool(self._query and self._query.words) and scroller.seek(items, height, _has_hit)
 
 
 def _in_view(scroller: Scroller, items: Items[Line], height: int, anchor: Anchor = "top item") -> Contents:

@@ -20,7 +20,9 @@ _MARKED = re.compile(
     re.MULTILINE,
 )
 _NO_WORDS = re.compile(r"```\w*|[-|: ]{3,}")
+_LEAD_IN = re.compile(r"(?:(?![.!?] |。).)*[:：]\**")
 _HIGHLIGHTED = 10_000
+_LONGEST_LEAD_IN = 400
 
 
 def prose(text: str, style: str = "", query: Query | None = None) -> Line:
@@ -29,10 +31,16 @@ def prose(text: str, style: str = "", query: Query | None = None) -> Line:
     return marked(text, style, marks + notable(text, query))
 
 
-def preview(text: str, limit: int, style: str = "", query: Query | None = None) -> Line:
-    """The start of a text, run together, with Markdown's styles in place of its marks."""
-    lines = (one_line(line, limit) for line in cut(text.strip(), limit).split("\n"))
-    source = "\n".join(line for line in lines if line and not _NO_WORDS.fullmatch(line))
+def preview(text: str, room: int, style: str = "", query: Query | None = None) -> Line:
+    """The start of a text, run together to fill so many cells, with Markdown's styles in place of its marks."""
+    limit = 2 * max(room, 10) + _LONGEST_LEAD_IN
+    lines = [one_line(line, limit) for line in cut(text.strip(), limit).split("\n")]
+    lines = [line for line in lines if line and not _NO_WORDS.fullmatch(line)]
+    if len(lines) > 1 and len(lines[0]) > room // 2 and _LEAD_IN.fullmatch(lines[0]):
+        # What a colon introduces says more than the sentence before it.
+        start = lines[0].replace("**", "").replace("`", "")[: max(10, room // 3)]
+        lines[0] = f"{start.rpartition(' ')[0] or start}…:"
+    source = "\n".join(lines)
     shown, marks, done = "", [], 0
     for found in _MARKED.finditer(source):
         shown, kind, done = shown + source[done : found.start()], str(found.lastgroup), found.end()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from thinktui.adapters.payloads import text
 from thinktui.core.model.readable import spelt_out
 from thinktui.core.model.text import one_line, visible
-from thinktui.render.detail import draw_markdown
 from thinktui.render.spans import Line, hanging, wrapped
+from thinktui.render.words import draw_markdown
 from thinktui.view.answering import Answering
 
 

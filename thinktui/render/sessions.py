@@ -1,6 +1,7 @@
 """The words for a session: its row in the list, the borders of its panes, and the frame of a reply to it."""
 
 import math
+import re
 from datetime import date
 
 from thinktui.core.model.digest import Digest, Need, Status, gist
@@ -12,15 +13,15 @@ from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.needs import need_of
 from thinktui.core.storage.trash import Trashed
 from thinktui.render.actions import HELD_MARK
-from thinktui.render.bars import need_count
 from thinktui.render.changes import SHELL_NOTE
-from thinktui.render.detail import entry_name
+from thinktui.render.facts import DOT, as_many_as_fit, entry_name
 from thinktui.render.frame import Titles
-from thinktui.render.outcome import outcome_line, short_path, tests_mark, tests_words
+from thinktui.render.outcome import outcome_line, short_path, tests_in_brief, tests_words
 from thinktui.render.prose import clock_time, preview
 from thinktui.render.spans import Line, Span, clip, joined, joined_lines, spread, width_of, wrap
 from thinktui.view.changes_view import ChangesView
 from thinktui.view.composer import Composer
+from thinktui.view.listing import Results
 from thinktui.view.needs import reason
 from thinktui.view.session_list import Group, TrashList
 from thinktui.view.state import Monitor
@@ -28,7 +29,7 @@ from thinktui.view.state import Monitor
 STATUS_LOOKS: dict[Status, Span] = {
     "live": ("●", "success"),
     "idle": ("◌", "muted"),
-    "done": ("✓", "muted"),
+    "done": ("·", "muted"),
     "waiting": ("?", "warning bold"),
     "held": HELD_MARK,
     "gone": ("⊘", "error"),
@@ -43,9 +44,13 @@ _HEADINGS: dict[str, Span] = {
     "working": ("Working", "success bold"),
 }
 _NEED_LOOKS = {"looping": LOOP_LOOK, "clash": CLASH_LOOK, "error": ERROR_LOOK, "your_turn": TURN_LOOK}
+_ASKS = re.compile(r"^asks(?::| to run| to| you to| for) ")
 _LEAST_TITLE_IN_A_BORDER = 28
-_PROGRESS_FROM = 44
 _BRANCH_FROM = 60
+
+
+def need_count(count: int) -> str:
+    return f"{count} {'needs' if count == 1 else 'need'} you" if count else ""
 
 
 def where(digest: Digest) -> str:
@@ -55,8 +60,12 @@ def where(digest: Digest) -> str:
 
 
 def concerns(digest: Digest) -> list[str]:
-    repeats = [f"repeats ×{digest.repeats:,}"] if digest.repeats else []
-    return repeats + (["past estimate"] if digest.overrun else [])
+    found = [f"repeats ×{digest.repeats:,}"] if digest.repeats else []
+    if digest.overrun:
+        found.append("past estimate")
+    if digest.notice:
+        found.append(digest.notice.partition(". ")[0])
+    return found
 
 
 def cleared_by(item: Trashed) -> str:
@@ -84,7 +93,7 @@ def status_words(cache: SessionCache, file_id: str) -> Span:
 def need_words(cache: SessionCache, file_id: str, need: Need) -> Line:
     words = one_line(reason(need, cache, file_id))
     if need == "your_turn":
-        return preview(words, 200)
+        return preview(words, 100)
     return [(words, "error" if need in ("gone", "error", "clash") else "warning")]
 
 
@@ -97,66 +106,93 @@ def draw_heading(group: Group, today: date) -> Line:
     return [(f"{group:%A}" if 0 < days < 7 else f"{group.day} {group:%B %Y}", "muted bold")]
 
 
+def session_look(monitor: Monitor, file_id: str) -> Span:
+    need = monitor.sessions.needs.of(file_id)
+    return _NEED_LOOKS.get(need or "") or STATUS_LOOKS[monitor.cache.status(file_id)]
+
+
 def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
-    """Two lines for a session that needs the user or is at work, and one for any other."""
+    """Its title, and under that its project and how it stands."""
+    cache, needs = monitor.cache, monitor.sessions.needs
+    digest, unread = cache.digest(file_id), monitor.unread.count(file_id)
+    glyph, glyph_style = session_look(monitor, file_id)
+    styles = []
+    if monitor.listing is monitor.feed and (label := monitor.labels.get(file_id)):
+        styles.append(f"hue{label.colour}")
+    if unread or needs.of(file_id) or file_id in needs.working:
+        styles.append("bold")
+    hold = cache.holds.get(file_id)
+    when: Span = (_age(cache, digest), "muted")
+    if hold and hold.until:
+        when = (seconds_left(hold, cache.clock()), "warning bold")
+    first = spread([(f"{glyph} ", glyph_style), (digest.title, " ".join(styles))], [when], width)
+    second = _second_line(digest, _how_it_stands(monitor, file_id, width), _marks(monitor, file_id), width)
+    return [first, second]
+
+
+def _marks(monitor: Monitor, file_id: str) -> Line:
+    cache = monitor.cache
+    digest, marks = cache.digest(file_id), []
+    if cache.trouble(file_id):
+        marks.append(("damaged", "warning"))
+    if digest.queued and digest.phase and not cache.is_open(file_id):
+        marks.append(("undelivered", "warning"))
+    if file_id in monitor.drafts:
+        marks.append(("✎", "user"))
+    if shared_files(cache, file_id):
+        marks.append(("⇄", "muted"))
+    if unread := monitor.unread.count(file_id):
+        marks.append((f"+{unread}", "accent"))
+    return joined(marks, " ")
+
+
+def _how_it_stands(monitor: Monitor, file_id: str, width: int) -> Line:
     cache, needs = monitor.cache, monitor.sessions.needs
     digest, need = cache.digest(file_id), needs.of(file_id)
-    glyph, style = _NEED_LOOKS.get(need or "") or STATUS_LOOKS[cache.status(file_id)]
-    is_active = need is not None or file_id in needs.working
-    unread = monitor.unread.count(file_id)
-    label = monitor.labels.get(file_id) if monitor.listing is monitor.feed else None
-    title_style = f"{f'hue{label.colour}' if label else ''} {'bold' if is_active or unread else ''}"
-    marks: list[Span] = [
-        ("damaged" * bool(cache.trouble(file_id)), "warning"),
-        ("undelivered" * bool(digest.queued and digest.phase and not cache.is_open(file_id)), "warning"),
-        ("✎" * (file_id in monitor.drafts), "user"),
-        ("⇄" * bool(shared_files(cache, file_id)), "muted"),
-        (f"+{unread}" * bool(unread), "accent"),
-    ]
-    hold = cache.holds.get(file_id)
-    countdown = seconds_left(hold, cache.clock()) if hold else ""
-    when: Span = (countdown, "warning bold") if countdown else (_age(cache, digest), "muted")
-    first = _first_line([(f"{glyph} ", style), (digest.title, title_style)], marks, digest, when, width)
-    if not is_active:
-        return [first]
+    if need in ("permission", "question"):
+        # The heading and the mark say that it asks.
+        return [(_ASKS.sub("", digest.asks), "warning")]
+    if need == "held":
+        return [(one_line(reason(need, cache, file_id)).removeprefix("held at "), "warning")]
+    if need == "your_turn" and digest.background_shells:
+        return [(plural(digest.background_shells, "shell"), "muted"), DOT, *need_words(cache, file_id, need)]
     if need:
-        shells = plural(digest.background_shells, "shell") * bool(digest.background_shells and need == "your_turn")
-        return [first, spread([("  ", ""), *need_words(cache, file_id, need)], joined([(shells, "muted")]), width)]
+        return need_words(cache, file_id, need)
+    if file_id not in needs.working:
+        return tests_in_brief(digest.tests) or [(plural(digest.steps, "step") if digest.steps else "", "muted")]
     if cache.status(file_id) == "idle":
-        quiet = f"  quiet for {_age(cache, digest)}" + f" in {digest.running}" * bool(digest.running)
-        return [first, clip([(quiet, "muted")], width)]
-    facts = joined(
-        [("past estimate" * digest.overrun, "warning"), (_progress(digest) * (width < _PROGRESS_FROM), "muted")], " "
-    )
-    return [first, spread([("  ", ""), *preview(digest.doing or digest.latest, 2 * width, "muted")], facts, width)]
+        return [(f"quiet in {digest.running}" if digest.running else "quiet", "muted")]
+    if digest.overrun:
+        return joined([("past estimate", "warning"), (_progress(digest), "muted")])
+    parts = [[(_progress(digest), "muted")], preview(digest.doing or digest.latest, width, "muted")]
+    return joined_lines(filter(width_of, parts), DOT)
 
 
 def _progress(digest: Digest) -> str:
     """Through the chain of steps if one is open, and otherwise through a to-do list that is not finished."""
-    plan = digest.plan if digest.plan and digest.plan[0] < digest.plan[1] else None
-    return "/".join(map(str, (digest.progress if digest.mid_chain else None) or plan or ()))
+    if digest.mid_chain and digest.progress:
+        return "{}/{}".format(*digest.progress)
+    if digest.plan and digest.plan[0] < digest.plan[1]:
+        return "{}/{}".format(*digest.plan)
+    return ""
+
+
+def _second_line(digest: Digest, words: Line, marks: Line, width: int) -> Line:
+    """The project gives way to the words, down to a third of the line."""
+    project = one_line(digest.project_name)
+    if digest.git_branch and width >= _BRANCH_FROM:
+        project += f" ({one_line(digest.git_branch, 24)})"
+    room = max(width // 3, width - 5 - width_of([*words, *marks]))
+    parts = [clip([(project, "muted")], room), words]
+    return spread([("  ", ""), *joined_lines(filter(width_of, parts), DOT)], marks, width)
 
 
 def draw_trashed(cache: SessionCache, item: Trashed, width: int) -> list[Line]:
     digest = cache.digest(item.id)
     age = duration(cache.clock() - item.cleared_at.timestamp())
-    by: Span = (f"  by {cleared_by(item)}", "warning" if item.by.startswith("agent-") else "muted")
-    size = f" · {plural(digest.steps, 'step')}" if digest.steps else ""
-    second = [by, (size, "muted")] if width_of([by, (size, "")]) <= width else clip([by], width)
-    return [_first_line([(digest.title, "bold")], [], digest, (age, "muted"), width), second]
-
-
-def _first_line(title: Line, marks: list[Span], digest: Digest, when: Span, width: int) -> Line:
-    """The columns depend on the width alone, so that they are steady. The branch and the progress need room."""
-    cells: list[tuple[Span, int]] = [
-        ((one_line(digest.project_name), "muted"), max(7, min(14, width * 2 // 9))),
-        ((one_line(digest.git_branch or ""), "muted"), min(16, width // 6) * (width >= _BRANCH_FROM)),
-        (tests_mark(digest.tests), 2),
-        ((_progress(digest), "muted"), 5 * (width >= _PROGRESS_FROM)),
-    ]
-    columns = [span for cell, room in cells if room for span in ((" ", ""), *spread([cell], [], room))]
-    columns.append((f"{when[0]:>4}", when[1]))
-    return [*spread(title, joined(marks, " "), max(2, width - width_of(columns))), *columns]
+    by: Span = (f"by {cleared_by(item)}", "warning" if item.by.startswith("agent-") else "muted")
+    second = [("  ", ""), *joined([by, (one_line(digest.project_name), "muted")])]
+    return [spread([(digest.title, "bold")], [(age, "muted")], width), clip(second, width)]
 
 
 def _age(cache: SessionCache, digest: Digest) -> str:
@@ -177,28 +213,44 @@ def sessions_titles(monitor: Monitor) -> Titles:
     )
 
 
-def rows_titles(monitor: Monitor, width: int) -> Titles:
-    results, tree = monitor.results, monitor.tree
-    hits: Span = ("", "")
-    if results and results.rows:
-        total = f"{len(results.rows):,}{'+' * results.full}{'…' * results.searching}"
-        hits = (f"hit {results.cursor + 1:,} of {total}", "muted")
-    hidden: Span = ("activity hidden" * (not tree.folds.show_activity), "muted")
+def rows_titles(monitor: Monitor, width: int, *, shows_summary: bool) -> Titles:
+    results, tree, notes = monitor.results, monitor.tree, []
     if monitor.listing is results:
-        return Titles([("Search", "")], bottom_right=[hits])
+        return Titles([("Search", "")], bottom_right=[(_hit_count(results), "muted")])
+    if not tree.folds.show_activity:
+        notes.append(("activity hidden", "muted"))
+    if monitor.layout.is_outline:
+        notes.append(("outline", "accent"))
+    if shows_summary:
+        notes.append(("~ the client's summary of the reasoning", "muted"))
     if monitor.listing is monitor.feed:
-        return Titles([("All sessions", "")], bottom_right=[hidden])
+        selected = monitor.cache.digest(monitor.file_id).title if monitor.file_id in monitor.cache.stats else ""
+        return Titles([("All sessions", "")], [(selected, "muted")], bottom_right=joined(notes))
     if not tree.file_id:
         return Titles([])
-    notes = [
-        (one_line(monitor.cache.trouble(tree.file_id)), "warning"),
-        ("from its transcript" * (width > 70 and not monitor.cache.digest(tree.file_id).is_reachable), "muted"),
-        ("superseded hidden" * tree.folds.only_standing, "muted"),
-    ]
+    urgent = [(one_line(monitor.cache.trouble(tree.file_id)), "warning")]
     if tree.replay:
         state = "replay" if tree.replay.playing else "replay paused"
-        notes.append((f"{state} {tree.replay.shown}/{len(tree.replay.entries)}", "accent"))
-    return session_titles(monitor, tree.file_id, width)._replace(bottom_right=joined([*notes, hidden, hits]))
+        urgent.append((f"{state} {tree.replay.shown}/{len(tree.replay.entries)}", "accent"))
+    if monitor.scrolls.of(tree).cuts_cursor(1):
+        urgent.append(("↓ it goes on", "accent"))
+    if results:
+        urgent.append((_hit_count(results), "muted"))
+    if tree.folds.only_standing:
+        urgent.append(("superseded hidden", "muted"))
+    if not monitor.cache.digest(tree.file_id).is_reachable:
+        notes.append(("from its transcript", "muted"))
+    right = as_many_as_fit(([note] for note in (*urgent, *notes)), (width - 6) * 2 // 3)
+    return session_titles(monitor, tree.file_id, width)._replace(bottom_right=right)
+
+
+def _hit_count(results: Results) -> str:
+    if not results.rows:
+        return ""
+    words = f"hit {results.cursor + 1:,} of {len(results.rows):,}"
+    if results.full:
+        words += "+"
+    return f"{words}…" if results.searching else words
 
 
 def session_titles(monitor: Monitor, file_id: str, width: int) -> Titles:

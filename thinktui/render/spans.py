@@ -91,11 +91,6 @@ def hanging(lead: Line, lines: Iterable[Line], under: Line | None = None) -> Ite
     return ([*(under if number else lead), *line] for number, line in enumerate(lines))
 
 
-def bar(fraction: float, cells: int, style: str) -> Line:
-    full = min(cells, max(0, round(fraction * cells)))
-    return [("▰" * full, style), ("▱" * (cells - full), "faint")]
-
-
 def spaced(sections: Iterable[Iterable[Line]]) -> Iterator[Line]:
     """A blank line between sections, of which some may be empty."""
     has_begun = False

@@ -80,7 +80,9 @@ class KeyMap:
     """The keys of each action. Raises `ValueError` for a table that cannot be used."""
 
     def __init__(self, table: object) -> None:
-        self._keys = _with_defaults(_keys(table))
+        self.notices: list[str] = []
+        """For each line that names no action. A later release may have dropped it, so the other lines still hold."""
+        self._keys = _with_defaults(_keys(table, self.notices))
         self._actions = {place: _actions_by_key(self._keys, place) for place in get_args(ScreenName)}
 
     def __getitem__(self, command_id: str) -> tuple[str, ...]:
@@ -94,15 +96,16 @@ class KeyMap:
         return " ".join(_SHORT_NAMES.get(key, key) for key in self._keys[command_id][: None if every else 1])
 
 
-def _keys(table: object) -> dict[str, tuple[str, ...]]:
+def _keys(table: object, notices: list[str]) -> dict[str, tuple[str, ...]]:
     if not isinstance(table, dict):
         raise ValueError('[keys] must be a table, with lines such as clear = "d"')
     keys = {}
     for command_id, value in table.items():
         if command_id not in COMMANDS:
             near = get_close_matches(command_id, COMMANDS, n=1)
-            hint = f"did you mean {near[0]!r}?" if near else f"the actions are {', '.join(COMMANDS)}"
-            raise ValueError(f"unknown action {command_id!r} under [keys]; {hint}")
+            hint = f" Did you mean {near[0]!r}?" if near else ""
+            notices.append(f"config.toml: {command_id!r} under [keys] is not an action, and has no effect.{hint}")
+            continue
         keys[command_id] = tuple(value) if isinstance(value, list) else (value,)
         for key in keys[command_id]:
             if not isinstance(key, str) or not ((len(key) == 1 and key.isprintable()) or _NAMED_KEY.fullmatch(key)):

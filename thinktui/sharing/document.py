@@ -28,13 +28,14 @@ from thinktui.core.model.masking import mask, mask_json, may_hold_secret
 from thinktui.core.model.repeats import MIN_RUN
 from thinktui.core.model.session import Session, SessionShape
 from thinktui.core.model.text import hyphenated, one_line, plural, visible
+from thinktui.core.model.tool_names import tool_label
 from thinktui.core.recording import guard
 from thinktui.core.storage.reader import SessionReader, each_shown_line
-from thinktui.render.actions import took, tool_label
+from thinktui.render.actions import took
+from thinktui.render.facts import agent_name, intensity, reply_state
 from thinktui.render.outcome import line_counts, outcome_line, run_words
 from thinktui.render.sessions import where
 from thinktui.render.spans import text_of
-from thinktui.render.tree import agent_name, intensity, reply_state
 from thinktui.view.rows import Row, build_rows
 
 _STATE_WORDS = {"asking": "asks permission", "unknown": "no result"}
@@ -165,6 +166,8 @@ def _links(row: Row, step: Step) -> Iterator[str]:
         yield f"revises step {step.revises_thought}" if step.revises_thought else "revision"
     if row.superseded_by:
         yield f"superseded by step {row.superseded_by.thought_number}"
+    if row.fate:
+        yield row.fate
 
 
 def _flag(thought: Step | Note | Refusal) -> Iterator[str]:

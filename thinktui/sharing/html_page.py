@@ -9,7 +9,7 @@ from thinktui.core.model.plans import particulars
 from thinktui.core.model.readable import as_left_on_screen
 from thinktui.core.model.text import one_line, visible
 from thinktui.render.actions import asked_for
-from thinktui.render.tree import mark
+from thinktui.render.facts import mark
 from thinktui.sharing.document import Document, byline, caption, checklist_of, diff_of, sections, turn_line, utc
 from thinktui.view.lanes import SIDES, Graph
 from thinktui.view.rows import Row

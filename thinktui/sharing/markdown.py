@@ -12,7 +12,7 @@ from thinktui.core.model.entries import Action
 from thinktui.core.model.plans import particulars
 from thinktui.core.model.readable import as_left_on_screen
 from thinktui.core.model.text import one_line, visible
-from thinktui.render.tree import mark
+from thinktui.render.facts import mark
 from thinktui.sharing.document import Document, byline, caption, checklist_of, diff_of, sections, turn_line
 from thinktui.view.rows import Row
 

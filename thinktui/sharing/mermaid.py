@@ -12,7 +12,7 @@ from thinktui.core.model.entries import (
     kind_of,
 )
 from thinktui.core.model.text import one_line
-from thinktui.render.tree import agent_name
+from thinktui.render.facts import agent_name
 from thinktui.sharing.document import Document, caption
 from thinktui.view.rows import Row
 

@@ -16,7 +16,7 @@ from thinktui.core.model.text import plural
 from thinktui.core.storage import holds, trash
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.spool import Spool
-from thinktui.render.bars import need_count
+from thinktui.render.sessions import need_count
 from thinktui.settings.config import Config
 from thinktui.ui.base import BaseApp, KeyedScreen
 from thinktui.ui.monitor_screen import MonitorScreen
@@ -45,7 +45,7 @@ class ThinktuiApp(BaseApp):
 
     TITLE = "thinktui"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False  # Ours is in screens/picker.py.
+    ENABLE_COMMAND_PALETTE = False  # Ours is in dialogs.py.
 
     def __init__(self, spool: Spool, *, clock: Callable[[], float] = time.time, banner: str = "") -> None:
         self.config = Config(spool)
@@ -83,6 +83,8 @@ class ThinktuiApp(BaseApp):
         self._start_checking()
         self.set_interval(_SAVE_MARKS_SECONDS, self.monitor.unread.save)
         self.monitor.unread.save()
+        if self.config.keys.notices:
+            self.tell(" ".join(self.config.keys.notices), seconds=10, is_error=True)
         self.show_changes()
 
     def on_unmount(self) -> None:

@@ -15,7 +15,7 @@ from textual.worker import get_current_worker
 from thinktui.core.model.errors import InvalidArguments, SpoolError, ThinktuiError
 from thinktui.core.model.query import Query
 from thinktui.core.recording import talkback
-from thinktui.render.bars import Hint, draw_hints
+from thinktui.render.footer import Hint, draw_hints
 from thinktui.render.frame import PADDING, Contents, draw_frame
 from thinktui.render.sessions import reply_notice, reply_titles
 from thinktui.render.spans import Line, width_of
@@ -192,7 +192,7 @@ class Boxes:
 
     def _notice(self) -> list[Line]:
         monitor = self._monitor
-        width = monitor.boxes(reserved=0).get("rows", Box(0, 0, monitor.layout.width, 0)).width
+        width = monitor.layout.width - monitor.layout.list_width
         return reply_notice(monitor.composer, monitor.cache, width - PADDING) if monitor.composer else []
 
     def _place(self, widget: Widget | None, box: Box | None) -> None:

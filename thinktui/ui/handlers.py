@@ -27,7 +27,7 @@ from thinktui.view.state import Monitor
 
 
 def back(screen: PanesScreen) -> None:
-    """With no mode to leave, it goes outwards: from the text to the tree, to the list, and then drops the filter."""
+    """With no mode to leave, it goes outwards: from a call to the page, to the list, and then drops the filter."""
     monitor, layout = screen.monitor, screen.monitor.layout
     if layout.focus == "detail" and not monitor.modes.traits.fills_screen:
         layout.focus = "rows"
@@ -47,9 +47,8 @@ def toggle_list(screen: PanesScreen) -> None:
     screen.monitor.layout.toggle_list()
 
 
-def next_wrap(screen: PanesScreen) -> None:
-    screen.monitor.layout.next_wrap()
-    screen.app.tell(f"Rows: {screen.monitor.layout.wrap}", seconds=1.5)
+def resize(screen: PanesScreen, by: int) -> None:
+    screen.monitor.layout.resize(by, has_lower_pane=screen.monitor.opened_call is not None)
 
 
 def toggle_activity(screen: PanesScreen) -> None:
@@ -69,6 +68,8 @@ def toggle_standing(screen: PanesScreen) -> None:
     tree = screen.monitor.tree
     tree.folds.only_standing = not tree.folds.only_standing
     tree.rebuild()
+    if screen.monitor.following:
+        screen.monitor.resume()
 
 
 def replay(screen: PanesScreen) -> None:
@@ -84,8 +85,8 @@ def step_replay(screen: PanesScreen, by: int, *, pause: bool = False) -> None:
     if screen.replay_timer:
         screen.replay_timer.stop()
     if replay := screen.monitor.tree.replay:
-        # Under a reply box or a page, the rows must keep still.
-        is_in_sight = screen.monitor.modes.current in ("replay", "step")
+        # Under a reply box, the rows must keep still.
+        is_in_sight = screen.monitor.modes.current == "replay"
         replay.playing = replay.playing and not pause and is_in_sight
         if is_in_sight:
             replay.step(by)
@@ -104,7 +105,7 @@ async def toggle_sync(screen: PanesScreen) -> None:
 
     if app.config.sync:
         await _confirm(screen, "Transcripts", "Stop reading the clients' transcripts? What is stored stays.", switch)
-    elif sync.on_offer and not screen.monitor.cache.stats:
+    elif sync.on_offer and not (screen.monitor.cache.stats or screen.monitor.was_emptied):
         switch()  # The empty screen has said what is stored.
     else:
         what = "the last 7 days' conversations of Claude Code and Codex, and new ones as they come"
@@ -168,10 +169,10 @@ async def clear_all(screen: PanesScreen) -> None:
     if not sessions.order:
         raise ThinktuiError("There is nothing to clear.")
     what = plural(len(sessions.order), "session")
-    which = f"the {what} that the filter shows" if sessions.filter else f"{what}, of every project,"
+    which = f"the {what} that the filter shows" if sessions.filter else f"{what}, of every project"
     job = partial(trash.clear, sessions.cache.spool, list(sessions.order), "monitor")
     then = partial(screen.in_background, job, partial(_show_cleared, screen, what))
-    await _confirm(screen, "Clear all", f"Move {which} to the trash?", then)
+    await _confirm(screen, "Clear all", f"Clear {which}? That can be undone.", then)
 
 
 def undo(screen: PanesScreen) -> None:
@@ -325,14 +326,13 @@ HANDLERS: dict[str, Callable[[PanesScreen], Awaitable[object] | None]] = {
     "follow": lambda screen: navigation.toggle_follow(screen.monitor),
     "feed": lambda screen: navigation.toggle_feed(screen.monitor),
     "sync": toggle_sync,
-    "page": lambda screen: navigation.read(screen.monitor, "page"),
-    "compare": lambda screen: navigation.read(screen.monitor, "compare"),
+    "page": lambda screen: navigation.toggle_outline(screen.monitor),
+    "compare": lambda screen: navigation.toggle_compare(screen.monitor),
     "activity": toggle_activity,
     "fold": lambda screen: navigation.fold(screen.monitor),
-    "wrap": next_wrap,
     "list": toggle_list,
-    "grow": lambda screen: screen.monitor.layout.resize(1),
-    "shrink": lambda screen: screen.monitor.layout.resize(-1),
+    "grow": lambda screen: resize(screen, 1),
+    "shrink": lambda screen: resize(screen, -1),
     "origin": lambda screen: navigation.follow_link(screen.monitor),
     "standing": toggle_standing,
     "replay": replay,

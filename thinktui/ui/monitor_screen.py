@@ -6,9 +6,10 @@ from typing import cast, get_args
 from textual import events
 from textual.app import ComposeResult
 
-from thinktui.render.bars import draw_hints, draw_top_bar, fitting, hints
+from thinktui.render.footer import draw_hints, fitting, hints
 from thinktui.render.panes import Painter
 from thinktui.render.spans import spread
+from thinktui.render.top_bar import draw_top_bar
 from thinktui.ui.base import PanesScreen
 from thinktui.ui.boxes import Boxes
 from thinktui.ui.handlers import HANDLERS
@@ -21,14 +22,14 @@ _BREATH_SECONDS = 0.002
 
 
 class MonitorScreen(PanesScreen):
-    """Three panes between two bars."""
+    """The list, the page and the lower pane, between two bars."""
 
     def __init__(self, monitor: Monitor) -> None:
         super().__init__(monitor)
         self.top, self.footer = Canvas("top"), Footer("footer")
         self.panes: dict[PaneName, Pane] = {name: Pane(name) for name in get_args(PaneName)}
         self.boxes: Boxes = Boxes(self)
-        self._painter = Painter(monitor)
+        self._painter = Painter(monitor, self.app.config.keys)
         self._will_go_on = False
 
     def compose(self) -> ComposeResult:
@@ -53,8 +54,7 @@ class MonitorScreen(PanesScreen):
             return
         monitor, layout, palette = self.monitor, self.monitor.layout, self.app.palette
         width, height = layout.width, layout.height = self.app.size
-        boxes = monitor.boxes(reserved=self.boxes.reply_height())
-        self._painter.sync_key = self.app.config.keys.label("sync")
+        boxes = self._painter.boxes(self.boxes.reply_height())
         drawn = self._painter.draw(boxes)
         for name, pane in self.panes.items():
             if name in boxes:

@@ -67,7 +67,9 @@ class Palette:
         self._base = Style(color=ink.rich_color, bgcolor=paper.rich_color)
         self._styles = {name: colour(name) for name in ("primary", "accent", "success", "warning", "error")} | {
             "muted": shade(0.62 if theme.dark else 0.7),
+            "soft": shade(0.8),
             "faint": shade(0.28),
+            "quiet": shade(0.45 if theme.dark else 0.55),
             "bold": Style(bold=True),
             "italic": Style(italic=True),
             "underline": Style(underline=True),

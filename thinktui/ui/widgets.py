@@ -6,7 +6,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from thinktui.render.bars import Hint, draw_hints
+from thinktui.render.footer import Hint, draw_hints
 from thinktui.render.spans import Line, width_of
 from thinktui.ui.palette import Palette
 from thinktui.view.layout import Box

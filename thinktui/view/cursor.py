@@ -17,8 +17,6 @@ def by_line(monitor: Monitor, by: int) -> None:
         changes.move(by)
     elif pane == "sessions":
         monitor.move_session(by)
-    elif monitor.modes.current == "step" and scroller.is_at_edge(by):
-        by_entry(monitor, by)
     elif pane == "rows" and not scroller.cuts_cursor(by):
         scroller.show_cursor()
         monitor.move(by)
@@ -31,13 +29,15 @@ def by_page(monitor: Monitor, direction: int) -> None:
     scroller = _scroller(monitor, pane)
     if _changes(monitor):
         by_line(monitor, direction * scroller.page)
-    elif pane == "detail" or scroller.cuts_cursor(direction):
+    elif pane == "detail":
         scroll(monitor, pane, direction * scroller.lines_a_page)
     elif pane == "sessions":
         monitor.move_session(direction * scroller.page)
+    elif scroller.is_at_edge(direction):
+        monitor.move(direction * sys.maxsize)
     else:
-        scroller.show_cursor()
-        monitor.move(direction * scroller.page)
+        monitor.pause()
+        scroller.turn_page(direction)
 
 
 def to_end(monitor: Monitor, direction: int) -> None:
@@ -59,28 +59,12 @@ def to_end(monitor: Monitor, direction: int) -> None:
 
 
 def sideways(monitor: Monitor, by: int) -> None:
-    """To the next pane or, where one text has the whole screen, to the next entry."""
-    if monitor.modes.traits.fills_screen:
-        by_entry(monitor, by)
-    else:
-        monitor.layout.cycle_focus(by)
-
-
-def by_entry(monitor: Monitor, by: int) -> None:
-    scroller = _scroller(monitor, "detail")
+    """To the next pane or, among the changes, to the next file."""
     if changes := _changes(monitor):
         changes.go_to_file(by)
-        scroller.put_on_top(changes.cursor)
-    elif monitor.modes.current == "page":
-        scroller.step(by)
-    elif monitor.modes.current == "step":
-        listing = monitor.listing
-        index = listing.cursor + by
-        # An open chain's heading stands for its first step, which has a row of its own.
-        while 0 <= index < len(listing.rows) and (heading := listing.rows[index].heading) and not heading.folded:
-            index += by
-        if 0 <= index < len(listing.rows):
-            monitor.move(index - listing.cursor)
+        monitor.scrolls.text.put_on_top(changes.cursor)
+    elif not monitor.modes.traits.fills_screen:
+        monitor.layout.cycle_focus(by, has_lower_pane=monitor.opened_call is not None)
 
 
 def scroll(monitor: Monitor, pane: PaneName, lines: int) -> None:
@@ -130,5 +114,5 @@ def _pane(monitor: Monitor) -> PaneName:
 def _scroller(monitor: Monitor, pane: PaneName) -> Scroller:
     scrolls = monitor.scrolls
     if pane == "detail":
-        return scrolls.of_page(monitor.tree) if monitor.modes.shown == "page" else scrolls.text
+        return scrolls.text
     return scrolls.sessions if pane == "sessions" else scrolls.of(monitor.listing)

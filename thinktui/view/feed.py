@@ -90,9 +90,18 @@ class Feed(Listing):
         if following:
             del self.rows[:-_ROWS]
             self.move_to(len(self.rows))
-        elif len(self.rows) > _ROWS_WHILE_PAUSED:
+            self.newest, self.is_chosen = self.cursor, False
+            return
+        self.newest = None
+        if len(self.rows) > _ROWS_WHILE_PAUSED:
             # Room is made far below the cursor, where it moves nothing on screen.
             del self.rows[self.cursor + _ROWS : -_ROWS]
+
+    def settle_replies(self, file_id: str) -> None:
+        """A receipt is no entry, and so does not arrive."""
+        for index, row in enumerate(self.rows):
+            if row.state == "queued" and row.file_id == file_id:
+                self.rows[index] = lone_row(file_id, row.entry, self._cache.followed(file_id))
 
     def drop_missing(self) -> None:
         before, self.rows = self.selected, [row for row in self.rows if row.file_id in self._cache.stats]
@@ -103,6 +112,8 @@ class Feed(Listing):
         if row and not self.select(row.key):
             gaps = [abs(other.entry.created_at - row.entry.created_at) for other in self.rows]
             self.cursor = gaps.index(min(gaps)) if gaps else 0
+        if row:
+            self.newest = None
 
     def _latest(self, session: Session) -> list[Entry]:
         return list(islice(filter(self._is_wanted, reversed(session.entries.values())), _SEED_ENTRIES))[::-1]

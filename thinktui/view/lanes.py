@@ -5,7 +5,8 @@ A branch holds the lowest free lane from its fork to its last step.
 
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from thinktui.core.model.entries import Step
 
@@ -30,6 +31,8 @@ SIDES = {
 }
 _GLYPHS = {sides: glyph for glyph, sides in SIDES.items()}
 
+Fate = Literal["holds the conclusion", "leads to the conclusion", "has its own conclusion", "not continued"]
+
 
 class Graph(NamedTuple):
     """The lines beside one row. Each string has one character for each lane."""
@@ -43,6 +46,8 @@ class Graph(NamedTuple):
     """How many lanes the chain has at its widest."""
     digits: int = 2
     """The room that its step numbers need."""
+    in_use: int = 0
+    """How many lanes reach this row."""
 
 
 class Branch:
@@ -60,6 +65,7 @@ class Alternative(NamedTuple):
     name: str | None
     lane: int
     steps: list[Step]
+    fate: Fate | None
 
 
 class Fork(NamedTuple):
@@ -105,6 +111,9 @@ class Lanes:
         self._width = max(branch.lane for branch in self.branches.values()) + 1
         self._plain_graphs: dict[tuple[bool, ...], Graph] = {}
         self._digits = max(2, len(str(steps[-1].thought_number)))
+        self.conclusion = None if steps[-1].next_thought_needed else steps[-1]
+        self.fates = self._fates()
+        """By the first step of each way on from a fork. It is empty until the chain has concluded."""
 
     def graph(self, step: Step | None, following: Step | None, *, is_step: bool) -> Graph:
         """For a row at or under `step`. `following` is the same for the next row, and None at the end."""
@@ -132,6 +141,7 @@ class Lanes:
             fork,
             self._width,
             self._digits,
+            1 + max(branch.lane for branch in (own, *reaching)),
         )
 
     def fork_near(self, step: Step) -> Fork | None:
@@ -140,15 +150,38 @@ class Lanes:
         if origin is None and self.forks:
             origin = self.forks[min(self.forks, key=lambda seq: abs(seq - step.seq))][0].origin
         if origin:
-            own = self.branches[origin.branch]
-            found = [Alternative(branch.name, branch.lane, branch.steps) for branch in self.forks[origin.seq]]
-            rest = Alternative(own.name, own.lane, [later for later in own.steps if later.seq > origin.seq])
+            ways = [branch.steps for branch in self.forks[origin.seq]]
             # What follows several branches is usually the choice between them, so it comes last.
-            found += [rest] if rest.steps else []
-            if len(found) > 1:
-                return Fork(origin, found)
-        found = [Alternative(name, branch.lane, branch.steps) for name, branch in self.branches.items()]
+            if rest := [later for later in self.branches[origin.branch].steps if later.seq > origin.seq]:
+                ways.append(rest)
+            if len(ways) > 1:
+                return Fork(origin, list(map(self._alternative, ways)))
+        found = [self._alternative(branch.steps) for branch in self.branches.values()]
         return Fork(None, found) if len(found) > 1 else None
+
+    def _alternative(self, steps: list[Step]) -> Alternative:
+        branch = self.branches[steps[0].branch]
+        return Alternative(branch.name, branch.lane, steps, self.fates.get(steps[0].seq))
+
+    def _fates(self) -> dict[int, Fate]:
+        if self.conclusion is None or len(self.branches) < 2:
+            return {}
+        way: set[int | None] = {self.conclusion.seq}
+        for step in reversed(self.steps):
+            if step.seq in way:
+                way.add(step.parent)
+        openings = [branch.steps[0] for branch in self.branches.values() if branch.name]
+        for branch in self.branches.values():
+            openings += (step for before, step in pairwise(branch.steps) if before.seq in self.forks)
+        return {step.seq: self._fate(step, is_on_the_way=step.seq in way) for step in openings}
+
+    def _fate(self, opening: Step, *, is_on_the_way: bool) -> Fate:
+        last = self.branches[opening.branch].steps[-1]
+        if last is self.conclusion:
+            return "holds the conclusion"
+        if is_on_the_way:
+            return "leads to the conclusion"
+        return "not continued" if last.next_thought_needed else "has its own conclusion"
 
     def _fork(self, step: Step, following: Step, incoming: frozenset[int]) -> str:
         """Branches leave just before the next step, so that what followed a step stays right under it."""

@@ -2,16 +2,19 @@
 
 from typing import Literal, NamedTuple
 
-PaneName = Literal["sessions", "rows", "detail"]
-Wrap = Literal["preview", "whole text", "one line"]
+from thinktui.view.past import Room
 
-_WRAPS: tuple[Wrap, ...] = ("preview", "whole text", "one line")
-_PANES: tuple[PaneName, ...] = ("sessions", "rows", "detail")
-_NARROW_BELOW = 80
-_WIDE_FROM = 120
+PaneName = Literal["sessions", "rows", "detail"]
+
+WIDEST_TEXT = 100
+_NARROW_BELOW = 100
+_LIST_WIDTHS = (32, 44)
+"""The list grows only into room that the page has no use for."""
+_WIDEST_PAGE = WIDEST_TEXT + 12
 _LEAST_LIST_WIDTH = 24
-_LEAST_TREE_WIDTH = 40
+_LEAST_PAGE_WIDTH = 40
 _LEAST_HEIGHT = 3
+_FRAME = 2
 
 
 class Box(NamedTuple):
@@ -29,56 +32,80 @@ class Layout:
     def __init__(self) -> None:
         self.width, self.height = 80, 24
         self.focus: PaneName = "rows"
-        self.wrap: Wrap = "preview"
+        self.is_outline = False
         self.list_hidden = False
         self._list_extra = 0
-        self._tree_share = 0.65
+        self._lower_share = 0.4
 
     @property
     def is_narrow(self) -> bool:
-        """There is room for one pane only."""
+        """The list is a strip in the top bar, and takes the page's place when it is opened."""
         return self.width < _NARROW_BELOW
 
-    def next_wrap(self) -> None:
-        self.wrap = _WRAPS[(_WRAPS.index(self.wrap) + 1) % len(_WRAPS)]
+    @property
+    def list_width(self) -> int:
+        """0 unless it stands beside the page."""
+        if self.is_narrow or (self.list_hidden and self.focus != "sessions"):
+            return 0
+        return self._list_width(self._list_extra)
+
+    @property
+    def room(self) -> Room:
+        return Room(min(WIDEST_TEXT, max(1, self.width - self.list_width)), self.height - 2 - _FRAME, self.is_outline)
 
     def toggle_list(self) -> None:
         if self.is_narrow:
             self.focus = "rows" if self.focus == "sessions" else "sessions"
-        else:
-            self.list_hidden = not self.list_hidden
-            self.focus = "rows" if self.focus == "sessions" else self.focus
+            return
+        self.list_hidden = not self.list_hidden
+        if self.focus == "sessions":
+            self.focus = "rows"
 
-    def cycle_focus(self, by: int) -> None:
-        panes = _PANES[1:] if self.list_hidden and not self.is_narrow and self.focus != "sessions" else _PANES
+    def cycle_focus(self, by: int, *, has_lower_pane: bool) -> None:
+        panes: list[PaneName] = ["rows"]
+        if self.is_narrow or self.list_width:
+            panes.insert(0, "sessions")
+        if has_lower_pane or self.focus == "detail":
+            panes.append("detail")
         self.focus = panes[(panes.index(self.focus) + by) % len(panes)]
 
-    def resize(self, by: int) -> None:
-        """Grow or shrink the pane that has the focus."""
-        if self.focus == "sessions":
-            self._list_extra = self._list_width(self._list_extra + 4 * by) - self._usual_list_width()
+    def resize(self, by: int, *, has_lower_pane: bool) -> None:
+        """Grow or shrink the pane that has the focus. The page trades with the lower pane, or else with the list."""
+        if self.focus != "sessions" and has_lower_pane:
+            change = 0.1 * by if self.focus == "detail" else -0.1 * by
+            self._lower_share = min(0.85, max(0.15, self._lower_share + change))
         else:
-            share = self._tree_share + 0.1 * (by if self.focus == "rows" else -by)
-            self._tree_share = min(0.85, max(0.15, share))
+            change = 4 * by if self.focus == "sessions" else -4 * by
+            self._list_extra = self._list_width(self._list_extra + int(change)) - self._usual_list_width()
 
-    def boxes(self, *, only: PaneName | None, of_one_session: bool, reserved: int) -> dict[PaneName, Box]:
-        """The panes between the top bar and the footer, less `reserved` lines at the bottom."""
-        height = max(0, self.height - 2 - reserved)
-        if only or self.is_narrow:
-            return {only or self.focus: Box(0, 1, self.width, height)}
+    def boxes(self, *, only: PaneName | None, reserved: int, lower_lines: int) -> dict[PaneName, Box]:
+        """The panes between the top bar and the footer, less `reserved` lines at the bottom.
+
+        The lower pane has `lower_lines` to show. With the focus it may take nearly all of the page's height.
+        """
+        height, x = max(0, self.height - 2 - reserved), self.list_width
+        if self.is_narrow and self.focus == "sessions":
+            only = only or "sessions"
+        if only:
+            return {only: Box(0, 1, self.width, height)}
         boxes: dict[PaneName, Box] = {}
-        x = 0
-        # The feed and search results name their sessions, and need the room more than the list does.
-        if self.focus == "sessions" or (not self.list_hidden and (of_one_session or self.width >= _WIDE_FROM)):
-            x = self._list_width(self._list_extra)
+        if x:
             boxes["sessions"] = Box(0, 1, x, height + reserved)
-        upper = max(_LEAST_HEIGHT, min(round(height * self._tree_share), height - _LEAST_HEIGHT))
-        boxes["rows"] = Box(x, 1, self.width - x, upper)
-        boxes["detail"] = Box(x, 1 + upper, self.width - x, max(0, height - upper))
+        lower = self._lower_height(height, lower_lines)
+        boxes["rows"] = Box(x, 1, self.width - x, height - lower)
+        if lower:
+            boxes["detail"] = Box(x, 1 + height - lower, self.width - x, lower)
         return boxes
 
+    def _lower_height(self, height: int, lines: int) -> int:
+        if not lines or height < 2 * _LEAST_HEIGHT:
+            return 0
+        share = 1 if self.focus == "detail" else self._lower_share
+        return max(_LEAST_HEIGHT, min(lines + _FRAME, round(height * share), height - _LEAST_HEIGHT))
+
     def _usual_list_width(self) -> int:
-        return min(72, max(34, self.width * 2 // 5))
+        least, most = _LIST_WIDTHS
+        return max(least, min(most, self.width - _WIDEST_PAGE))
 
     def _list_width(self, extra: int) -> int:
-        return max(_LEAST_LIST_WIDTH, min(self._usual_list_width() + extra, self.width - _LEAST_TREE_WIDTH))
+        return max(_LEAST_LIST_WIDTH, min(self._usual_list_width() + extra, self.width - _LEAST_PAGE_WIDTH))

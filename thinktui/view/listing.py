@@ -10,6 +10,10 @@ class Listing:
     def __init__(self) -> None:
         self.rows: list[Row] = []
         self.cursor = 0
+        self.newest: int | None = None
+        """The row to keep on screen while the view is at the end. None once the user has a place of their own."""
+        self.is_chosen = False
+        """The user put the cursor where it is."""
 
     @property
     def selected(self) -> Row | None:
@@ -17,6 +21,10 @@ class Listing:
 
     def move_to(self, index: int) -> None:
         self.cursor = max(0, min(index, len(self.rows) - 1))
+
+    def choose(self, index: int) -> None:
+        self.move_to(index)
+        self.newest, self.is_chosen = None, True
 
     def index_of(self, key: Key) -> int | None:
         return next((index for index, row in enumerate(self.rows) if row.key == key), None)

@@ -8,9 +8,7 @@ from thinktui.view.listing import Listing, Results
 from thinktui.view.rows import Row
 from thinktui.view.tree_view import TreeView
 
-Mode = Literal[
-    "tree", "feed", "search", "results", "replay", "step", "page", "compare", "changes", "filter", "rename", "reply"
-]
+Mode = Literal["tree", "feed", "search", "results", "replay", "compare", "changes", "filter", "rename", "reply"]
 Jump = Literal["need", "hit", "link"]
 
 
@@ -33,8 +31,6 @@ MODES: dict[Mode, Traits] = {
     "search": Traits(takes_text=True),
     "results": Traits(stops_following=True),
     "replay": Traits(stops_following=True),
-    "step": Traits(fills_screen=True),
-    "page": Traits(fills_screen=True, stops_following=True),
     "compare": Traits(fills_screen=True, stops_following=True),
     "changes": Traits(fills_screen=True, stops_following=True),
     "rename": Traits(takes_text=True, is_box=True),

@@ -8,17 +8,13 @@ from thinktui.view.changes_view import ChangesView
 from thinktui.view.composer import Composer
 from thinktui.view.cursor import by_page, sideways
 from thinktui.view.listing import Results
-from thinktui.view.modes import Mode
 from thinktui.view.rows import Row
 from thinktui.view.session_list import SessionFilter
 from thinktui.view.state import Monitor
 
 
 def selected_row(monitor: Monitor) -> Row:
-    """On a page, that is the marked entry."""
     row = monitor.listing.selected
-    if monitor.modes.current == "page" and (rows := monitor.tree.page_rows()):
-        row = rows[min(monitor.scrolls.of_page(monitor.tree).current, len(rows) - 1)]
     if row is None:
         raise ThinktuiError("Nothing is selected.")
     return row
@@ -49,7 +45,7 @@ def toggle_follow(monitor: Monitor) -> None:
 
 
 def go_in(monitor: Monitor) -> None:
-    """From the list to the tree, from the feed or a hit to its tree, and from a row to its text and back."""
+    """From the list to the page, from the feed or a hit to its session, and from a row to all that it holds."""
     row = monitor.listing.selected
     if monitor.modes.current == "changes":
         sideways(monitor, 0)
@@ -58,33 +54,45 @@ def go_in(monitor: Monitor) -> None:
     elif monitor.layout.focus == "sessions":
         monitor.layout.focus = "rows"
         monitor.mark_read()
-    elif row and monitor.layout.focus == "rows" and monitor.listing is not monitor.tree:
+    elif monitor.layout.focus == "detail":
+        monitor.layout.focus = "rows"
+    elif row and monitor.listing is not monitor.tree:
         go_to_tree(monitor)
-    elif row and monitor.layout.focus == "rows" and row.opens:
+    elif row and row.opens:
         fold(monitor)
-    elif row:
-        monitor.enter("step")
+    elif row and row.is_call:
+        monitor.pause()
+        monitor.listing.choose(monitor.listing.cursor)
+        monitor.layout.focus = "detail"
+    elif monitor.layout.is_outline:
+        toggle_outline(monitor)
 
 
 def fold(monitor: Monitor) -> None:
-    if monitor.modes.traits.fills_screen:
+    if monitor.modes.traits.fills_screen or monitor.layout.focus == "detail":
         by_page(monitor, 1)  # As in a pager.
     elif monitor.listing is monitor.tree:
         monitor.pause()
         monitor.tree.toggle_fold()
 
 
-def read(monitor: Monitor, mode: Mode) -> None:
-    """Open the page or the branches of the selected row, or close them."""
-    if monitor.modes.current == mode:
+def toggle_outline(monitor: Monitor) -> None:
+    while monitor.modes.traits.fills_screen and monitor.back():
+        pass
+    monitor.layout.is_outline = not monitor.layout.is_outline
+    monitor.scrolls.of(monitor.listing).show_cursor()
+    monitor.fit_room()
+
+
+def toggle_compare(monitor: Monitor) -> None:
+    """The branches around the selected row, side by side."""
+    if monitor.modes.current == "compare":
         monitor.back()
         return
     row = selected_row(monitor)
-    monitor.enter(mode)
+    monitor.enter("compare")
     _show_in_tree(monitor, row)
-    if mode == "page":
-        monitor.scrolls.of_page(monitor.tree, afresh=True)
-    if mode == "compare" and monitor.tree.fork() is None:
+    if monitor.tree.fork() is None:
         monitor.back()
         raise ThinktuiError("There are no branches here to compare.")
 
@@ -104,7 +112,7 @@ def toggle_changes(monitor: Monitor) -> None:
 def go_to_prompt(monitor: Monitor, by: int) -> None:
     """Among the changes, it goes on to those of the next turn."""
     is_in_changes = monitor.modes.current == "changes"
-    while monitor.modes.current in ("changes", "page", "compare") and monitor.back():
+    while monitor.modes.traits.fills_screen and monitor.back():
         pass
     go_to_tree(monitor)
     tree = monitor.tree
@@ -136,7 +144,7 @@ def follow_link(monitor: Monitor) -> None:
     if target not in monitor.tree.session.entries:
         raise ThinktuiError("That step is no longer kept.")
     if monitor.modes.current != "replay":
-        monitor.enter("step" if monitor.modes.current == "step" else "tree", "link")
+        monitor.enter("tree", "link")
     monitor.pause()
     monitor.tree.reveal(target)
 
@@ -203,7 +211,6 @@ def go_to_hit(monitor: Monitor, by: int) -> None:
     if monitor.listing is results:
         monitor.enter("tree", "hit")
     _show_in_tree(monitor, results.rows[results.cursor])
-    monitor.scrolls.of_page(monitor.tree, afresh=True)
 
 
 def begin_filter(monitor: Monitor) -> None:

@@ -14,12 +14,24 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from thinktui.core.model.entries import Action, Entry, Prompt, ReasoningSummary, Reply, ReplyState, Said, Step, Thought
+from thinktui.core.model.activity import Turn
+from thinktui.core.model.entries import (
+    Action,
+    AgentWords,
+    Entry,
+    Prompt,
+    ReasoningSummary,
+    Reply,
+    ReplyState,
+    Said,
+    Step,
+    Thought,
+)
 from thinktui.core.model.outcome import Outcome, outcome_of
 from thinktui.core.model.repeats import Run
 from thinktui.core.model.session import Session
 from thinktui.core.model.tree import OPEN_FOR
-from thinktui.view.lanes import Graph, Lanes
+from thinktui.view.lanes import Fate, Graph, Lanes
 
 Key = tuple[str, int]
 
@@ -49,6 +61,11 @@ class Folds:
     recent_from: tuple[float, int] = (0, 0)
     """The time and seq from which on actions are never folded."""
     open_actions: set[int] = field(default_factory=set)
+    crowded_out: set[int] = field(default_factory=set)
+    """Actions of any kind that fold, because they would push the newest words off the screen."""
+    folds_calls_in_chains: bool = False
+    """For the outline, so that a chain's steps stand close together."""
+    heads_open_chains: bool = True
 
 
 class Heading(NamedTuple):
@@ -60,6 +77,7 @@ class Heading(NamedTuple):
     agent: str | None = None
     task: str = ""
     calls: int = 0
+    branches: int = 0
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -75,6 +93,10 @@ class Row(Struct, frozen=True, gc=False):
     graph: Graph = Graph()
     repeats: int = 0
     superseded_by: Step | None = None
+    revised: Step | None = None
+    fate: Fate | None = None
+    concludes: bool = False
+    """It is the last of several steps, and asks for no more."""
     origin: Step | None = None
     """Where the branch forks from, on its first step."""
     state: ReplyState | None = None
@@ -86,9 +108,10 @@ class Row(Struct, frozen=True, gc=False):
     """The length of its branch, if that is folded."""
     in_sub_agent: bool = False
     is_under_call: bool = False
-    leads_to_action: bool = False
     folded_turn: Outcome | None = None
     """On a prompt that stands for its whole turn."""
+    ending: Entry | None = None
+    """How a folded turn or chain ended: its answer or conclusion, or else its last words."""
     ends_turn: Outcome | None = None
     """On the last row of a turn that is over."""
     is_held: bool = False
@@ -99,6 +122,11 @@ class Row(Struct, frozen=True, gc=False):
         """It stands for other rows."""
         return bool(self.heading or self.repeats or self.actions or self.folded_steps or self.folded_turn)
 
+    @property
+    def is_call(self) -> bool:
+        """Or a run of calls."""
+        return isinstance(self.entry, Action) and not self.heading
+
 
 def entry_key(seq: int) -> Key:
     return ("entry", seq)
@@ -106,7 +134,9 @@ def entry_key(seq: int) -> Key:
 
 def lone_row(file_id: str, entry: Entry, session: Session | None = None) -> Row:
     """A row outside its tree, in the feed or among search results."""
-    return Row((file_id, entry.seq), file_id, entry, plan=plan_of(entry, session))
+    revised = session.step(entry.revises) if session and isinstance(entry, Step) else None
+    state = session.state_of(entry) if session and isinstance(entry, Reply) else None
+    return Row((file_id, entry.seq), file_id, entry, plan=plan_of(entry, session), revised=revised, state=state)
 
 
 def plan_of(entry: Entry, session: Session | None) -> tuple[tuple[str, bool | None], ...]:
@@ -123,7 +153,7 @@ def build_rows(
     """Of some of the session's entries, or of all."""
     folds, activity = folds or Folds(), session.activity
     if entries is not None:
-        return list(_Builder(file_id, session, folds, entries).rows())
+        return with_crowded_calls_folded(list(_Builder(file_id, session, folds, entries).rows()), folds)
     prompted = {turn.prompt.seq: turn for turn in activity.turns if turn.prompt}
     folded = {seq: turn for seq, turn in prompted.items() if folds.turns.get(seq, seq in folds.past_turns)}
     hidden = {seq for turn in folded.values() for seq in turn.entries} - folded.keys()
@@ -138,10 +168,42 @@ def build_rows(
     }
     for seq, turn in prompted.items():
         if (index := last_rows.get(turn)) is not None and seq in folded:
-            rows[index] = replace(rows[index], folded_turn=outcome_of([turn]))
+            rows[index] = replace(rows[index], folded_turn=outcome_of([turn]), ending=_ending_of(turn))
         elif index is not None and turn.calls and activity.is_over(turn):
             rows[index] = replace(rows[index], ends_turn=outcome_of([turn]))
-    return rows
+    return with_crowded_calls_folded(rows, folds)
+
+
+def with_crowded_calls_folded(rows: list[Row], folds: Folds) -> list[Row]:
+    if not (folds.crowded_out or folds.folds_calls_in_chains):
+        return rows
+
+    def is_to_fold(row: Row) -> bool:
+        is_in_chain = folds.folds_calls_in_chains and row.graph.width > 0
+        if not (is_in_chain or row.entry.seq in folds.crowded_out):
+            return False
+        return _may_give_way(row) and row.entry.seq not in folds.open_actions
+
+    folded: list[Row] = []
+    for (is_crowded, _), group in groupby(rows, lambda row: (is_to_fold(row), row.block)):
+        run = list(group)
+        if is_crowded and len(run) > 1:
+            entries = (entry for row in run for entry in row.actions or [row.entry])
+            actions = tuple(entry for entry in entries if isinstance(entry, Action))
+            run = [replace(run[-1], key=run[0].key, entry=run[0].entry, actions=actions)]
+        folded += run
+    return folded
+
+
+def _may_give_way(row: Row) -> bool:
+    """A call that has not ended stays in sight, and so does one that heads a sub-agent's rows."""
+    call = row.entry
+    return row.is_call and isinstance(call, Action) and not call.is_open and call.category != "agent"
+
+
+def _ending_of(turn: Turn) -> Entry | None:
+    own = (entry for entry in reversed(turn.entries.values()) if not entry.by.agent)
+    return turn.conclusion or next((entry for entry in own if isinstance(entry, AgentWords)), None)
 
 
 class _Member(NamedTuple):
@@ -195,10 +257,12 @@ class _Builder:
 
     def _block(self, block: int, members: list[_Member]) -> Iterator[Row]:
         heading = self._heading(block, members)
+        is_folded = bool(heading.heading and heading.heading.folded)
+        is_headed = is_folded or heading.entry.by.agent or self._folds.heads_open_chains
         # A block whose rows are all hidden has no heading either.
-        if next(self._shown(members), None):
+        if is_headed and next(self._shown(members), None):
             yield heading
-        if heading.heading and not heading.heading.folded:
+        if not is_folded:
             yield from self._rows_of(heading, list(self._shown(members)))
 
     def _blocks(self) -> list[tuple[int | None, list[_Member]]]:
@@ -236,14 +300,15 @@ class _Builder:
             heading = Heading(
                 steps, agent in activity.working, self._folds.blocks.get(block, is_past), agent, task, calls
             )
-        else:
-            first, last = self._chains[block][0], self._chains[block][-1]
-            heading = Heading(
-                len(self._chains[block]),
-                last.next_thought_needed,
-                self._folds.blocks.get(block, block in self._folds.past_chains),
-            )
-        return Row(("block", block), self._file_id, first, block, heading, is_under_call=agent in self._starters)
+            return Row(("block", block), self._file_id, first, block, heading, is_under_call=bool(starter))
+        chain = self._chains[block]
+        heading = Heading(
+            len(chain),
+            chain[-1].next_thought_needed,
+            self._folds.blocks.get(block, block in self._folds.past_chains),
+            branches=len({step.branch for step in chain} - {None}),
+        )
+        return Row(("block", block), self._file_id, chain[0], block, heading, ending=chain[-1])
 
     def _shown(self, members: list[_Member]) -> Iterator[_Member]:
         for member in members:
@@ -272,31 +337,40 @@ class _Builder:
         first_step = next((step for _, step in members if step), None)
         for index, (entry, step) in enumerate(members, 1):
             after = members[index] if index < len(members) else None
-            graph, is_step, branch = Graph(), isinstance(entry, Step), None
+            graph = Graph()
             if heading and (lanes_step := step or first_step):
-                lanes = self._lanes_of(lanes_step)
-                graph = lanes.graph(step, after.step if after else None, is_step=is_step)
-                branch = lanes.branches[lanes_step.branch] if is_step else None
+                following = after.step if after else None
+                graph = self._lanes_of(lanes_step).graph(step, following, is_step=isinstance(entry, Step))
             run = self._closed_runs.get(entry.seq)
-            yield Row(
+            row = Row(
                 entry_key(run.first if run else entry.seq),
                 self._file_id,
                 entry,
                 block,
                 graph=graph,
                 repeats=run.count if run else 0,
-                superseded_by=self._successors.get(entry.seq),
-                origin=branch.origin if branch and branch.steps[0] is entry else None,
                 state=self._session.state_of(entry) if isinstance(entry, Reply) else None,
-                plan=plan_of(entry, self._session),
                 actions=self._folded_actions.get(entry.seq, ()),
-                folded_steps=len(branch.steps) if branch and step and self._is_in_folded_branch(step) else 0,
                 in_sub_agent=in_sub_agent,
                 is_under_call=bool(heading and heading.is_under_call),
-                leads_to_action=(after is not None and isinstance(after.entry, Action)) or entry.seq in self._started,
             )
+            yield self._with_links(row, entry) if isinstance(entry, Step) else row
             for started in self._started.get(entry.seq, ()):
                 yield from self._block(*started)
+
+    def _with_links(self, row: Row, step: Step) -> Row:
+        lanes = self._lanes_of(step)
+        branch = lanes.branches[step.branch]
+        return replace(
+            row,
+            superseded_by=self._successors.get(step.seq),
+            revised=self._session.step(step.revises) if step.revises else None,
+            origin=branch.origin if branch.steps[0] is step else None,
+            fate=lanes.fates.get(step.seq),
+            concludes=step is lanes.conclusion and len(lanes.steps) > 1,
+            plan=plan_of(step, self._session),
+            folded_steps=len(branch.steps) if self._is_in_folded_branch(step) else 0,
+        )
 
     def _lanes_of(self, step: Step) -> Lanes:
         if step.chain not in self._lanes:

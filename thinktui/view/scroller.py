@@ -1,4 +1,4 @@
-"""Scrolling, for every pane: a list with a cursor, a page of entries, or one text.
+"""Scrolling, for every pane: a list with a cursor, or one text.
 
 Only what is in view is drawn. A long way through a long text is gone in stages, so that keys are answered meanwhile.
 """
@@ -36,19 +36,23 @@ class Block(Generic[LineT]):
     ) -> None:
         self.above, self.below, self._estimate = len(above), len(below), estimate
         self._coming = chain(above, lines, below)
-        self._drawn = list(self._coming) if isinstance(lines, list) else []
+        self._is_whole = isinstance(lines, list)
+        self._drawn = list(self._coming) if self._is_whole else []
 
     @property
     def total(self) -> int:
         """Exact once the last line has been drawn. Until then it is a guess, and more than what has been shown."""
-        return max(len(self._drawn), self._estimate)
+        if self._is_whole:
+            return len(self._drawn)
+        return max(len(self._drawn) + self.below, self._estimate)
 
     def count(self, limit: int = sys.maxsize, deadline: float = math.inf) -> int:
         """How many lines there are, or `limit` if there are more."""
-        while len(self._drawn) <= limit:
+        # One line further, so that it is known whether the last one asked for is the gap below.
+        while not self._is_whole and len(self._drawn) <= limit + self.below:
             self._drawn += (more := list(islice(self._coming, _LINES_AT_ONCE)))
             if len(more) < _LINES_AT_ONCE:
-                self._estimate = 0
+                self._is_whole = True
                 break
             if time.monotonic() >= deadline and len(self._drawn) <= limit:
                 raise _StillDrawing
@@ -68,6 +72,8 @@ class Items(NamedTuple, Generic[LineT]):
     key_of: Callable[[int], Hashable]
     block_of: Callable[[int], Block[LineT]]
     cursor: int | None = None
+    newest: int | None = None
+    """With this, the view is at the end, unless that would put the start of this item out of sight."""
 
 
 def one_text(block: Block[LineT]) -> Items[LineT]:
@@ -77,24 +83,25 @@ def one_text(block: Block[LineT]) -> Items[LineT]:
 class Scroller:
     """Remembers which item is at the top, so items that come or go elsewhere move nothing. Moves wait for `lay_out`."""
 
-    def __init__(self, start: int = 0) -> None:
+    def __init__(self) -> None:
         self.indexes: list[int | None] = []
         """The item on each line in view. None is a line between items."""
         self.extent = (0.0, 1.0)
         """The part of the whole that is in view."""
-        self.current = start
-        """Without a cursor, the item that commands act on: that at the top or, once the end is in view, one below."""
         self.is_behind = False
         """It is still on its way to where it was scrolled."""
-        self._top: _Position = (start, 0)
+        self.carried_to: int | None = None
+        """Where the cursor belongs, once a page has been turned."""
+        self._top: _Position = (0, 0)
         self._top_key: Hashable = None
         self._cursor_key: Hashable = None
         self._cursor_line: int | None = None
         self._cursor_cut = (False, False)
-        self._is_free = False
-        self._by = self._by_items = 0
+        self._is_free = self._carries_cursor = False
+        self._by = 0
         self._target: float | None = None
-        self._sought: int | None = 0
+        self._sought: tuple[Hashable, int | None] = None, None
+        """An item's key, and the line from which to look on in it."""
         self._deadline = math.inf
 
     @property
@@ -115,13 +122,17 @@ class Scroller:
 
     def scroll(self, lines: int) -> None:
         """Move the view alone. It goes back to the cursor when that moves."""
-        self._by, self._target, self._is_free, self._sought = self._by + lines, None, True, None
+        self._by, self._target, self._is_free = self._by + lines, None, True
+        self._sought = self._sought[0], None
 
     def scroll_to(self, fraction: float) -> None:
-        self._by, self._target, self._is_free, self._sought = 0, min(1.0, max(0.0, fraction)), True, None
+        self._by, self._target, self._is_free = 0, min(1.0, max(0.0, fraction)), True
+        self._sought = self._sought[0], None
 
-    def step(self, items: int) -> None:
-        self._by, self._target, self._by_items = 0, None, self._by_items + items
+    def turn_page(self, direction: int) -> None:
+        """By lines, so that no text is skipped. The cursor comes along."""
+        self.scroll(direction * self.lines_a_page)
+        self._carries_cursor = True
 
     def put_on_top(self, index: int) -> None:
         self._top, self._top_key, self._is_free = (index, 0), None, False
@@ -129,15 +140,22 @@ class Scroller:
     def show_cursor(self) -> None:
         self._is_free = False
 
-    def seek(self, text: Block[LineT], height: int, is_hit: Callable[[LineT], bool]) -> bool:
-        """Until the user scrolls, look a little further for the text's first hit. True if there is more to look at."""
-        if (start := self._sought) is not None:
-            lines = text.between(start, start + _LINES_SOUGHT_AT_ONCE)
-            found = next((number for number, line in enumerate(lines, start) if is_hit(line)), None)
-            self._sought = start + len(lines) if found is None and len(lines) == _LINES_SOUGHT_AT_ONCE else None
-            if found is not None and found >= height:
-                self._top = 0, found - 1
-        return self._sought is not None
+    def seek(self, items: Items[LineT], height: int, is_hit: Callable[[LineT], bool]) -> bool:
+        """Until the user scrolls, look a little further for the selected item's first hit. True if there is more."""
+        index = items.cursor or 0
+        key, start = self._sought
+        if key != items.key_of(index):
+            key, start = items.key_of(index), 0
+        if start is None:
+            return False
+        lines = items.block_of(index).between(start, start + _LINES_SOUGHT_AT_ONCE)
+        found = next((number for number, line in enumerate(lines, start) if is_hit(line)), None)
+        goes_on = found is None and len(lines) == _LINES_SOUGHT_AT_ONCE
+        self._sought = key, start + len(lines) if goes_on else None
+        if found is not None and found >= height:
+            self._top, self._top_key, self._is_free = (index, found - 1), None, True
+            self._cursor_key = None if items.cursor is None else key
+        return goes_on
 
     def lay_out(self, items: Items[LineT], height: int, anchor: Anchor = "top item") -> list[LineT | None]:
         """The lines in view. None is a blank one."""
@@ -146,13 +164,14 @@ class Scroller:
             return []
         items, self._deadline = items._replace(block_of=cache(items.block_of)), time.monotonic() + STAGE_SECONDS
         top = self._find_top(items)
-        self.current = max(0, min(self.current + top[0] - self._top[0], items.length - 1))
         try:
             top = self._new_top(items, top, height, anchor)
-            self._by, self._by_items, self._target, self.is_behind = 0, 0, None, False
+            self._by, self._target, self.is_behind = 0, None, False
         except _StillDrawing:
             self.is_behind = True
+            top = self._meanwhile(items, top)
         self._top, self._top_key = top, items.key_of(top[0])
+        items = self._with_cursor_carried(items, top, height)
         lines: list[LineT | None] = [None] * -min(0, top[1])
         self.indexes = [None] * len(lines)
         self._cursor_line, self._cursor_cut = None, (False, False)
@@ -175,34 +194,60 @@ class Scroller:
         self.extent = (start / items.length, end / items.length)
         return lines
 
-    def _new_top(self, items: Items[LineT], before: _Position, height: int, anchor: Anchor) -> _Position:
-        cursor, last, steady = items.cursor, items.length - 1, anchor == "cursor"
+    def _new_top(self, items: Items[LineT], top: _Position, height: int, anchor: Anchor) -> _Position:
+        cursor, last = items.cursor, items.length - 1
         cursor_key = None if cursor is None else items.key_of(cursor)
         has_moved, self._cursor_key = cursor_key != self._cursor_key, cursor_key
-        self._is_free = self._is_free and not has_moved
+        is_scrolled = self._by or self._target is not None
+        if has_moved and not is_scrolled:
+            self._is_free = False
         if anchor == "start" and not self._is_free:
             return 0, 0
-        top, current = before, max(0, min(self.current + self._by_items, last))
+        if items.newest is not None and not self._is_free:
+            return self._at_the_end(items, items.newest, height)
+        is_steady = anchor == "cursor" and not self._is_free
         if self._target == 1:
-            top, current = (last, items.block_of(last).count(deadline=self._deadline)), last
+            top = last, items.block_of(last).count(deadline=self._deadline)
         elif self._target is not None:
-            current = int(self._target * items.length)
-            top = current, round((self._target * items.length - current) * items.block_of(current).total)
-        elif self._by_items:
-            top = current, 0
-        elif steady and not has_moved and not self._is_free and cursor is not None and self._cursor_line is not None:
+            index = int(self._target * items.length)
+            top = index, round((self._target * items.length - index) * items.block_of(index).total)
+        elif is_steady and not has_moved and cursor is not None and self._cursor_line is not None:
             top = self._walk(items, cursor, items.block_of(cursor).above - self._cursor_line)
         top = self._walk(items, top[0], top[1] + self._by)
-        if not steady or self._is_free:
+        if not is_steady:
             top = max(top, (0, 0))
             if items.length - top[0] <= height and self._is_end_in_view(items, top, height):
                 top = min(top, self._ending_with(items, last, height))
-        # At an end the view cannot move, and so the item that commands act on does.
-        self.current = current if not self._by else top[0] if top != before else current + (1 if self._by > 0 else -1)
-        self.current = max(0, min(self.current, last))
         if cursor is None or self._is_free:
             return top
+        if top >= (cursor, 0) or self._is_taller(items.block_of(cursor), height):
+            return cursor, 0
         return min(max(top, self._ending_with(items, cursor, height)), (cursor, 0))
+
+    def _at_the_end(self, items: Items[LineT], newest: int, height: int) -> _Position:
+        if not self._is_end_in_view(items, (newest, 0), height):
+            return newest, 0
+        return min((newest, 0), self._ending_with(items, items.length - 1, height))
+
+    def _meanwhile(self, items: Items[LineT], top: _Position) -> _Position:
+        """While a long text above it is being drawn, the item that is wanted shows at once."""
+        wanted = items.cursor if items.newest is None else items.newest
+        return top if wanted is None or self._is_free else (wanted, 0)
+
+    def _with_cursor_carried(self, items: Items[LineT], top: _Position, height: int) -> Items[LineT]:
+        """It goes to the first item that begins in view, or else to the one that fills the view."""
+        self.carried_to = None
+        if not self._carries_cursor or self.is_behind:
+            return items
+        index, skipped = top
+        ends_in_view = items.block_of(index).count(skipped + height) < skipped + height
+        if skipped > 0 and ends_in_view:
+            index = min(index + 1, items.length - 1)
+        self.carried_to, self._cursor_key, self._carries_cursor = index, items.key_of(index), False
+        return items._replace(cursor=index)
+
+    def _is_taller(self, block: Block[LineT], height: int) -> bool:
+        return block.count(height + block.below + 1) > height + block.below
 
     def _find_top(self, items: Items[LineT]) -> _Position:
         index, skipped = min(self._top[0], items.length - 1), self._top[1]

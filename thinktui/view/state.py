@@ -5,8 +5,11 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
-from thinktui.core.model.entries import Reply
+from msgspec.structs import replace
+
+from thinktui.core.model.entries import Action, Reply
 from thinktui.core.model.session import Session
+from thinktui.core.storage import trash
 from thinktui.core.storage.cache import SessionCache
 from thinktui.settings.commands import ScreenName
 from thinktui.view.changes_view import ChangesView
@@ -15,6 +18,7 @@ from thinktui.view.feed import Feed, Labels
 from thinktui.view.layout import Box, Layout, PaneName
 from thinktui.view.listing import Listing, Results
 from thinktui.view.modes import MODES, Jump, Mode, Modes, Visit
+from thinktui.view.rows import Row
 from thinktui.view.scroller import Anchor, Scroller
 from thinktui.view.session_list import SessionList, TrashList
 from thinktui.view.tree_view import TreeView
@@ -24,7 +28,6 @@ from thinktui.view.unread import Unread
 LINGER_SECONDS = 2.0
 # How long the session list may read before the screen is painted again.
 CATCH_UP_SECONDS = 0.015
-_ROWS_IN_SIGHT = 4
 
 
 class Scrolls:
@@ -34,17 +37,9 @@ class Scrolls:
         self.sessions, self.text = Scroller(), Scroller()
         self._subject: Hashable = None
         self._lists: WeakKeyDictionary[Listing, Scroller] = WeakKeyDictionary()
-        self._pages: WeakKeyDictionary[Listing, Scroller] = WeakKeyDictionary()
 
     def of(self, listing: Listing) -> Scroller:
         return self._lists.setdefault(listing, Scroller())
-
-    def of_page(self, tree: TreeView, *, afresh: bool = False) -> Scroller:
-        """A page opens at the selected row."""
-        if afresh or tree not in self._pages:
-            key = tree.selected.key if tree.selected else None
-            self._pages[tree] = Scroller(next((at for at, row in enumerate(tree.page_rows()) if row.key == key), 0))
-        return self._pages[tree]
 
     def of_text(self, subject: Hashable) -> Scroller:
         if subject != self._subject:
@@ -84,6 +79,8 @@ class Monitor:
         """The holds placed from here, which are released on quitting."""
         self.trouble = ""
         """Why changes to the spool are not being seen; empty while they are."""
+        self.was_emptied = False
+        """The last of its sessions has gone to the trash."""
         self.sync = SyncState()
         self.tree = TreeView("", Session())
         self.feed: Feed | None = None
@@ -115,11 +112,45 @@ class Monitor:
         is_choice_fresh = chosen == self.file_id and self.sessions.needs.needy.keys() <= needy
         return "top item" if is_choice_fresh else "start"
 
-    def boxes(self, *, reserved: int) -> dict[PaneName, Box]:
-        only: PaneName | None = (
-            "detail" if MODES[self.modes.shown].fills_screen else None if self.cache.stats else "rows"
-        )
-        return self.layout.boxes(only=only, of_one_session=self.listing is self.tree, reserved=reserved)
+    @property
+    def opened_call(self) -> Row | None:
+        """What the lower pane shows: a call that the user has moved to, or that waits for them."""
+        row = self.listing.selected
+        if row is None or not row.is_call or row.file_id not in self.cache.stats:
+            return None
+        row = self.as_it_stands(row)
+        is_waiting = row.is_held or (isinstance(row.entry, Action) and row.entry.state == "asking")
+        return row if is_waiting or self.listing.is_chosen else None
+
+    def as_it_stands(self, row: Row) -> Row:
+        """No line says that an open call is held, or that its client has gone."""
+        cache, entry = self.cache, row.entry
+        if not (isinstance(entry, Action) and entry.is_open and row.file_id in cache.stats):
+            return row
+        if cache.status(row.file_id) == "gone":
+            return replace(row, entry=replace(entry, state="unknown"))
+        hold = cache.holds.get(row.file_id)
+        return replace(row, is_held=True) if hold and entry.thought == hold.call else row
+
+    def boxes(self, *, reserved: int, lower_lines: int) -> dict[PaneName, Box]:
+        only: PaneName | None = None
+        if MODES[self.modes.shown].fills_screen:
+            only = "detail"
+        elif not self.cache.stats:
+            only = "rows"
+        elif self.layout.focus == "detail" and not lower_lines:
+            self.layout.focus = "rows"
+        return self.layout.boxes(only=only, reserved=reserved, lower_lines=lower_lines)
+
+    def fit_room(self) -> None:
+        """The pane's size may have changed, and with it how much of the past has room to stay open."""
+        before, self.tree.room = self.tree.room, self.layout.room
+        if before == self.tree.room or self.listing is not self.tree:
+            return
+        if self.tree.newest is not None:
+            self._show_newest()
+        elif before.is_outline != self.tree.room.is_outline:
+            self.tree.rebuild()
 
     def take_in(self, file_ids: Iterable[str]) -> None:
         """Read sessions that may have changed."""
@@ -132,6 +163,8 @@ class Monitor:
             if (old in mine or old in self.drafts) and (new := self.cache.spool.moved_to(old))
         }
         changes = self.cache.refresh(sorted({*file_ids, *moves.values()}))
+        if changes.changed:
+            self.was_emptied = not self.cache.stats and bool(trash.contents(self.cache.spool))
         for old, new in moves.items():
             self._follow_move(old, new)
         self.sessions.take_in(changes)
@@ -147,6 +180,8 @@ class Monitor:
             self.feed.add(arrivals, following=self.following)
             if any(id not in self.cache.stats for id in changes.changed):
                 self.feed.drop_missing()
+            for file_id in changes.changed:
+                self.feed.settle_replies(file_id)
         if self.tree.file_id not in self.cache.stats:
             self._replace_lost_session(shown_at)
         elif self.tree.file_id in changes.changed and self.listing is self.tree:
@@ -186,8 +221,7 @@ class Monitor:
         if left == "replay":
             self.tree.replay = None
             self.tree.rebuild()
-        # A zoomed step may have gone on to others, and the user stays on the last of them.
-        if not stay and (left != "step" or visit.listing is not self.listing):
+        if not stay:
             self._return_to(visit)
         return True
 
@@ -212,7 +246,7 @@ class Monitor:
         self.results, self.following = None, self.sessions.needs.of(file_id) not in ("gone", "error", "your_turn")
         self.choose(file_id)
         self.show_tree(self.tree)
-        self.tree.show_newest()
+        self._show_newest()
         self.mark_read()
 
     def open_feed(self) -> None:
@@ -229,8 +263,9 @@ class Monitor:
 
     def resume(self) -> None:
         self.following = True
+        self.scrolls.of(self.listing).show_cursor()
         if self.listing is self.tree:
-            self.tree.show_newest()
+            self._show_newest()
         if self.feed:
             self.feed.add([], following=True)
         self._settle()
@@ -242,12 +277,17 @@ class Monitor:
 
     def move_to(self, index: int) -> None:
         before = self.listing.cursor
-        self.listing.move_to(index)
+        self.listing.choose(index)
         if self.listing.cursor != before:
             self.pause()
             self.tree.chosen_at = self.tree.session.next_seq
         if self.listing.cursor == len(self.listing.rows) - 1:
             self.mark_read()
+
+    def carry_cursor(self, index: int) -> None:
+        """It has come along with a page that was turned, which opens no call."""
+        self.move_to(index)
+        self.listing.is_chosen = False
 
     def move_to_end(self) -> None:
         """Where more is coming, the end is wherever the newest entry is."""
@@ -255,6 +295,7 @@ class Monitor:
             self.resume()
         else:
             self.move(sys.maxsize)
+            self.scrolls.of(self.listing).scroll_to(1)
 
     def select_session(self, index: int) -> None:
         """Choosing a session is a fresh start: there is nothing to go back to."""
@@ -291,7 +332,12 @@ class Monitor:
         if file_id != self.tree.file_id:
             before, session = self.tree, self.cache.session(file_id) if file_id else Session()
             self.tree = TreeView(
-                file_id, session, only_standing=before.folds.only_standing, show_activity=before.folds.show_activity
+                file_id,
+                session,
+                only_standing=before.folds.only_standing,
+                show_activity=before.folds.show_activity,
+                room=self.layout.room,
+                unread_after=self.unread.read_until(file_id),
             )
             self.listing = self.tree if self.listing is before else self.listing
             if file_id and self.unread.count(file_id):
@@ -301,9 +347,10 @@ class Monitor:
     def show_tree(self, tree: TreeView) -> None:
         """Put a tree on screen. It was not kept up to date while it was away."""
         self.listing = self.tree = tree
+        tree.room = self.layout.room
         tree.session = self.cache.session(tree.file_id) if tree.file_id else tree.session
         if self.following:
-            tree.show_newest()
+            self._show_newest()
         else:
             tree.take_in_arrivals()
 
@@ -319,7 +366,8 @@ class Monitor:
 
     def show_own_change(self, file_id: str) -> None:
         self.take_in([file_id])
-        self.tree.rebuild()
+        if not self.following:
+            self.tree.rebuild()
 
     def show_restored(self, file_ids: list[str]) -> None:
         self.take_in(file_ids)
@@ -346,13 +394,28 @@ class Monitor:
         if self.tree.file_id == old and new in self.cache.stats:
             self.open(new)
 
+    def _show_newest(self) -> None:
+        self.tree.show_newest(self.unread.read_until(self.tree.file_id))
+        self._go_to_waiting_call()
+
+    def _go_to_waiting_call(self) -> None:
+        file_id = self.tree.file_id
+        if self.tree.newest is not None and file_id in self.cache.stats and self._is_working():
+            hold = self.cache.holds.get(file_id)
+            self.tree.go_to_waiting_call(hold.call if hold else None)
+
     def _land_on_news(self) -> None:
-        """Follow goes on only if the news is so short that it is in sight anyway."""
-        index = self.tree.first_new_row()
-        if index is not None and not (self.following and len(self.tree.rows) - index <= _ROWS_IN_SIGHT):
+        """Follow goes on only if nothing unread comes before the newest words, or if the agent is waiting."""
+        tree = self.tree
+        self._go_to_waiting_call()
+        index = tree.first_new_row()
+        if index is None or self.opened_call:
+            return
+        if any(not row.is_call for row in tree.rows[index : tree.newest]):
             self.pause()
-            self.tree.move_to(index)
-            self.scrolls.of(self.tree).put_on_top(max(0, index - 1))
+            tree.move_to(index)
+            tree.newest = None
+            self.scrolls.of(tree).put_on_top(index)
 
     def _return_to(self, visit: Visit) -> None:
         self.results, self.following = visit.results, False
@@ -387,6 +450,7 @@ class Monitor:
             self._obey_filter()
         if self.following:
             self._follow()
+            self._go_to_waiting_call()
             self.mark_read()
 
     def _obey_filter(self) -> None:

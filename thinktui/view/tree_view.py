@@ -1,33 +1,50 @@
 """How one session's tree is being looked at: what is folded, what is hidden, and where the cursor is."""
 
-import dataclasses
-from itertools import dropwhile, islice, takewhile
+import math
+from collections.abc import Callable
+from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
 from thinktui.core.model.digest import is_bare_command
-from thinktui.core.model.entries import Action, Entry, Prompt, Reply, Step, Thought
+from thinktui.core.model.entries import Action, AgentWords, Entry, Prompt, Reply, Step, Thought
 from thinktui.core.model.repeats import Run
 from thinktui.core.model.session import Session
+from thinktui.view import past
 from thinktui.view.lanes import Fork, Lanes
 from thinktui.view.listing import Listing
-from thinktui.view.rows import Folds, Key, Row, build_rows, entry_key
+from thinktui.view.past import Room
+from thinktui.view.replay import Replay
+from thinktui.view.rows import Folds, Key, Row, build_rows, entry_key, with_crowded_calls_folded
 
 _RECENT_ENTRIES = 8
-_SHORTEST_GAP_SECONDS = 0.3
-_LONGEST_GAP_SECONDS = 3.0
 
 
 class TreeView(Listing):
     """After a change to `session`, `folds` or `replay`, call `rebuild` or `show_newest`."""
 
     def __init__(
-        self, file_id: str, session: Session, *, only_standing: bool = False, show_activity: bool = True
+        self,
+        file_id: str,
+        session: Session,
+        *,
+        only_standing: bool = False,
+        show_activity: bool = True,
+        room: Room | None = None,
+        unread_after: float = math.inf,
     ) -> None:
         super().__init__()
         self.file_id = file_id
         self.session = session
-        self.folds = Folds(only_standing, show_activity, folds_lookups=True, folds_sub_agents=True, open_runs=set())
+        self.folds = Folds(
+            only_standing,
+            show_activity,
+            folds_lookups=True,
+            folds_sub_agents=True,
+            open_runs=set(),
+            heads_open_chains=False,
+        )
+        self.room = room or Room()
         self.replay: Replay | None = None
         self.is_behind = False
         """Rows above the cursor may be waiting for the user's next move."""
@@ -35,40 +52,68 @@ class TreeView(Listing):
         """When the user last read this session, if there was news on opening it."""
         self.chosen_at = 0
         """The session's next seq when the user last moved the cursor."""
-        self._page: tuple[object, list[Row]] = None, []
-        self.show_newest()
+        self._unread: set[int] = set()
+        """The turns and chains that were past before they were read. They stay open."""
+        self.show_newest(unread_after)
 
-    def show_newest(self) -> None:
+    def show_newest(self, unread_after: float = math.inf) -> None:
         """The past folds only here, so that nothing folds away under a reader."""
-        session = self.session
-        recent = list(islice(reversed(session.entries.values()), _RECENT_ENTRIES))
-        if self.replay:
-            recent = self.replay.entries[: self.replay.shown][::-1]
-        elif recent:
-            self.folds.past_chains = _past_chains(session)
-            self.folds.past_turns = _past_turns(session)
-            self.folds.recent_from = session.time_of(recent[-1]), recent[-1].seq
+        if not self.replay:
+            self._fold_the_past(unread_after)
+        self.folds.crowded_out = set()
         self.rows, self.is_behind = self._fresh_rows(), False
-        places = {
-            entry.seq: index
-            for index, row in enumerate(self.rows)
-            if not row.heading
-            for entry in row.actions or [row.entry]
-        }
-        # A last /exit is not what the user has come to read.
-        recent = list(dropwhile(is_bare_command, recent)) if not session.activity.working else recent
-        self.move_to(next((places[entry.seq] for entry in recent if entry.seq in places), len(self.rows)))
+        self.newest, self.is_chosen = self._newest_words(), False
+        self.move_to(self.newest)
+
+    def go_to_waiting_call(self, held: str | None) -> None:
+        """If one asks for permission, or is the call that a hold names."""
+        waiting = (call for call in self.session.activity.open_calls if call.state == "asking" or call.thought == held)
+        if call := next(waiting, None):
+            self.select(entry_key(call.seq))
+        elif self.newest is not None:
+            self.move_to(self.newest)
+
+    def make_room(self, lines: int, lines_of: Callable[[int], int]) -> None:
+        """Fold the oldest of the calls after the newest words, until all that follows those fits in so many lines."""
+        if self.newest is None:
+            return
+        start, selected = self.newest + 1, self.rows[self.cursor].key
+        for kept in range(max(1, lines), 0, -1):
+            after = range(start, len(self.rows))
+            if len(after) <= lines and sum(map(lines_of, after)) <= lines:
+                break
+            self.folds.crowded_out.update(row.entry.seq for row in self.rows[start:-kept])
+            self.rows[start:] = with_crowded_calls_folded(self.rows[start:], self.folds)
+        if self.cursor >= start:
+            self.select(selected)
+
+    def _fold_the_past(self, unread_after: float) -> None:
+        session, folds = self.session, self.folds
+        turns, chains = past.past_turns(session), past.past_chains(session)
+        self._unread |= past.with_unread_words(session, unread_after) & (turns | chains)
+        staying_open = self._unread | past.with_room(session, self.room)
+        folds.past_turns, folds.past_chains = turns - staying_open, chains - staying_open
+        if recent := list(islice(reversed(session.entries.values()), _RECENT_ENTRIES)):
+            folds.recent_from = session.time_of(recent[-1]), recent[-1].seq
+
+    def _newest_words(self) -> int:
+        """The row of what the agent last thought or said in the latest turn. Failing that, the last row."""
+        places = {row.entry.seq: index for index, row in enumerate(self.rows) if not row.heading}
+        entries = self.replay.entries[: self.replay.shown] if self.replay else self.session.entries.values()
+        is_at_work = bool(self.session.activity.working)
+        for entry in reversed(entries):
+            if isinstance(entry, AgentWords) and entry.seq in places:
+                return places[entry.seq]
+            # A last /exit is not what the user has come to read.
+            if isinstance(entry, Prompt) and (is_at_work or not is_bare_command(entry)):
+                break
+        return max(0, len(self.rows) - 1)
 
     def mark_news(self, read_until: float) -> None:
-        """A turn that was read in part opens, so that the line can stand where the reading stopped."""
-        first = next(
-            (entry for entry in self.session.entries.values() if entry.created_at.timestamp() > read_until), None
-        )
-        if first and first.seq != next(iter(self.session.entries)):
+        """The line that says where the reading stopped is not drawn above the very first entry."""
+        first = next(iter(self.session.entries.values()), None)
+        if first and first.created_at.timestamp() <= read_until:
             self.read_until = read_until
-            if (turn := self.session.activity.turn_of(first.seq)) and turn.prompt and turn.prompt is not first:
-                self.folds.turns[turn.prompt.seq] = False
-                self.show_newest()
 
     def first_new_row(self) -> int | None:
         if not self.read_until or self.replay:
@@ -83,11 +128,13 @@ class TreeView(Listing):
         self.rebuild()
         ahead = range(self.cursor + by, len(self.rows) if by > 0 else -1, by)
         index = next((index for index in ahead if isinstance(self.rows[index].entry, Prompt)), None)
-        self.move_to(self.cursor if index is None else index)
+        self.choose(self.cursor if index is None else index)
         return index is not None
 
     def take_in_arrivals(self) -> None:
         """Take in new rows without anything down to the cursor moving. What belongs above it waits for `rebuild`."""
+        if not self.replay:
+            self.newest = None
         if not self.rows or self._has_started_over():
             self.replay = None
             self.rebuild()
@@ -104,6 +151,7 @@ class TreeView(Listing):
     def rebuild(self, key: Key | None = None) -> None:
         """Show the rows as they now are. If the one that was selected is gone, take what stands for it."""
         above, self.rows, self.is_behind = self.rows[: self.cursor + 1], self._fresh_rows(), False
+        self.newest = None
         if above and self.select(key or above[-1].key):
             return
         places = {row.key: index for index, row in enumerate(self.rows)}
@@ -128,6 +176,7 @@ class TreeView(Listing):
             folds.turns[entry.seq] = not row.folded_turn
         elif row.heading and row.block:
             folds.blocks[row.block] = not row.heading.folded
+            key = None if row.heading.agent else entry_key(entry.seq)
         elif (run := self._run_of(entry)) and folds.open_runs is not None:
             folds.open_runs ^= {run.first}
             key = entry_key(run.first)
@@ -150,6 +199,7 @@ class TreeView(Listing):
         """Select an entry, opening whatever hides it. False if it is no longer kept."""
         if (entry := self.session.entries.get(seq)) is None:
             return False
+        self.newest, self.is_chosen = None, True
         if self.replay and self.select(entry_key(seq)):
             return True
         self.replay, folds = None, self.folds
@@ -201,18 +251,6 @@ class TreeView(Listing):
             next((step for step in reversed(lanes.steps) if step.seq <= row.entry.seq), lanes.steps[0])
         )
 
-    def page_rows(self) -> list[Row]:
-        """The selected row's block, open. Outside a block, the whole session."""
-        block = self.selected.block if self.selected else None
-        if self._page[0] != (version := (block, self.rows)):
-            rows = self._fresh_rows(
-                dataclasses.replace(
-                    self.folds, past_chains=set(), past_turns=set(), folds_sub_agents=False, blocks={}, turns={}
-                )
-            )
-            self._page = version, [row for row in rows if block in (None, row.block)]
-        return self._page[1]
-
     def start_replay(self) -> bool:
         """Of the selected row's block or, outside a block, of its turn."""
         if (row := self.selected) is None:
@@ -230,11 +268,15 @@ class TreeView(Listing):
             self.show_newest()
         return bool(seqs)
 
-    def _fresh_rows(self, folds: Folds | None = None) -> list[Row]:
+    def _fresh_rows(self) -> list[Row]:
+        folds = self.folds
+        folds.folds_calls_in_chains = self.room.is_outline
         if self.replay:
-            unfolded = Folds(self.folds.only_standing, self.folds.show_activity)
+            unfolded = Folds(
+                folds.only_standing, folds.show_activity, crowded_out=folds.crowded_out, heads_open_chains=False
+            )
             return build_rows(self.file_id, self.session, unfolded, self.replay.entries[: self.replay.shown])
-        return build_rows(self.file_id, self.session, folds or self.folds)
+        return build_rows(self.file_id, self.session, folds)
 
     def _has_started_over(self) -> bool:
         """It was cleared or cut short, and the rows are of entries that it never had."""
@@ -253,49 +295,3 @@ def _as_it_stood(new: Row, old: Row, is_last: bool) -> Row:
     """With the lines that it had, but for those that lead on below the cursor."""
     graph = old.graph._replace(below=new.graph.below, fork=new.graph.fork) if is_last else old.graph
     return replace(new, graph=graph)
-
-
-def _past_turns(session: Session) -> set[int]:
-    """Those before the last in which the agent did anything, unless a reply in one is still queued."""
-    turns = session.activity.turns
-    last = next((index for index in reversed(range(len(turns))) if len(turns[index].entries) > 1), 0)
-    waiting = {session.activity.turn_of(reply.answers) for reply in session.queued.values()}
-    return {turn.prompt.seq for turn in turns[:last] if turn.prompt and len(turn.entries) > 1 and turn not in waiting}
-
-
-def _past_chains(session: Session) -> set[int]:
-    """All but the main agent's latest chain, and any that was still going on beside it."""
-    if (latest := session.tree.latest_of(None)) is None:
-        return set()
-    others = (chain for chain in session.tree.chains.values() if chain is not latest)
-    return {chain.id for chain in others if not (chain.open and chain.nodes[-1].seq >= latest.nodes[0].seq)}
-
-
-class Replay:
-    """Plays a chain back at the pace it was written."""
-
-    def __init__(self, entries: list[Entry]) -> None:
-        self.entries = entries
-        self.shown = 1
-        self.playing = len(entries) > 1
-
-    @property
-    def finished(self) -> bool:
-        return self.shown == len(self.entries)
-
-    @property
-    def wait(self) -> float | None:
-        """Seconds until the next entry; None unless it is playing."""
-        if not self.playing:
-            return None
-        gap = self.entries[self.shown].created_at - self.entries[self.shown - 1].created_at
-        return min(max(gap.total_seconds(), _SHORTEST_GAP_SECONDS), _LONGEST_GAP_SECONDS)
-
-    def step(self, by: int) -> None:
-        self.shown = max(1, min(self.shown + by, len(self.entries)))
-        self.playing = self.playing and not self.finished
-
-    def toggle(self) -> None:
-        if self.finished:
-            self.shown = 1
-        self.playing = not self.playing and not self.finished

@@ -20,6 +20,7 @@ from thinktui.core.model.entries import (
     Compaction,
     Entry,
     Note,
+    Notice,
     Prompt,
     ReasoningSummary,
     Refusal,
@@ -33,7 +34,7 @@ from thinktui.core.model.entries import (
 )
 from thinktui.core.model.legacy import upgraded
 from thinktui.core.model.repeats import MIN_RUN, Repeats
-from thinktui.core.model.tool_names import QUESTION, SHELL, names_of_call, plain_name
+from thinktui.core.model.tool_names import QUESTION, SHELL, names_of_call, plain_name, tool_label
 
 _STEPS_IN_A_PLAN = 20
 # A loop is over once this many other calls have followed its last failure.
@@ -216,7 +217,7 @@ class Activity:
                 if line.given_by == "user":
                     self.titles.pop("monitor", None)
                 return
-            case Reply():
+            case Reply() | Notice():
                 self._show(line)
                 return
             case Step() | Note() | Refusal():
@@ -263,7 +264,11 @@ class Activity:
     def _add_thought(self, thought: Thought) -> None:
         self._show(thought)
         self.repeats.add(thought)
-        self.is_reachable = True
+        self.is_reachable = self.is_reachable or not thought.copied_at
+        self.is_reported = self.is_reported or bool(thought.copied_at)
+        # Release 0.2 stored the calls of another server's thinking tool as actions.
+        if thought.by.call_id and (call := self._latest.get(thought.by.call_id)) and thought.copied_at:
+            self.forget(call.action.seq)
         if isinstance(thought, Step):
             self.turns[-1].plans[thought.by.agent].add(thought)
         if self.is_reported:
@@ -271,7 +276,7 @@ class Activity:
             if isinstance(thought, Step) and (thought.recommended_tools or thought.current_step):
                 self.tools_run[thought.seq] = set()
             # With hooks, some event would have started a turn before this.
-            self.is_reported = bool(self.working) or thought.by.agent is not None
+            self.is_reported = bool(self.working or thought.by.agent or thought.copied_at)
 
     def _add_action(self, line: Action) -> None:
         agent, turn = line.by.agent, self.turns[-1]
@@ -490,10 +495,16 @@ def _sameness(action: Action) -> tuple[str | None, str, str]:
     return action.by.agent, action.tool_name, action.input
 
 
+def call_in_words(action: Action) -> str:
+    if action.todos:
+        return f"To-do {action.subject}"
+    return f"{tool_label(action.tool_name)} {action.subject}".strip()
+
+
 def _request(action: Action) -> str:
     if action.category == "plan":
         return f"asks you to approve a plan: {action.subject}".removesuffix(": ")
     if action.files:
         return f"asks to edit {action.subject}"
     wording = {SHELL: f"asks to run {action.subject}", QUESTION: f"asks: {action.subject}"}
-    return wording.get(plain_name(action.tool_name), f"asks to use {action.thought}")
+    return wording.get(plain_name(action.tool_name), f"asks to use {call_in_words(action)}")

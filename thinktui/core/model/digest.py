@@ -8,15 +8,16 @@ from typing import Literal, NamedTuple, assert_never
 
 from msgspec import Struct
 
-from thinktui.core.model.activity import Activity, Ask
+from thinktui.core.model.activity import Activity, Ask, Turn, call_in_words
 from thinktui.core.model.changes import net_changes
 from thinktui.core.model.checklist import progress
-from thinktui.core.model.entries import Action, Entry, Prompt, Said, Step, Thought
+from thinktui.core.model.entries import Action, Entry, Notice, Prompt, ReasoningSummary, Reply, Said, Step, Thought
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.identity import is_copy, project_name
 from thinktui.core.model.outcome import Tests, seconds_of, tests_after
 from thinktui.core.model.session import Session
-from thinktui.core.model.text import first_line, one_line
+from thinktui.core.model.text import first_line, one_line, opening_words
+from thinktui.core.model.tool_names import tool_label
 
 MOST_UNREAD = 99
 QUIET_SECONDS = 120
@@ -57,7 +58,11 @@ class Digest(Struct, frozen=True, kw_only=True):
     steps: int = 0
     actions: int = 0
     latest: str = ""
-    """The first line of the newest entry, or of the action that keeps failing."""
+    """How the newest entry begins, or the action that keeps failing."""
+    notice: str = ""
+    """What thinktui has had to tell the user since their last prompt or reply."""
+    lacks_reasoning: bool = False
+    """The agent has spoken or acted, and there is no thought and no summary."""
     ask: Ask | None = None
     error: str = ""
     last_words: str = ""
@@ -168,7 +173,7 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     turn = activity.turns[-1]
     loop = turn.looping()
     repeats = loop[1] if loop else _repeated_thoughts(activity, opening.seq)
-    words = (entry for entry in reversed(entries.values()) if _is_news(entry))
+    words = (entry for entry in reversed(entries.values()) if is_news(entry))
     name, todos = last.session.name, activity.todos.get(None, ())
     calls = [entry for entry in entries.values() if isinstance(entry, Action)]
     since_commit = takewhile(lambda call: not call.commits, reversed(calls))
@@ -186,12 +191,14 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         runner=activity.process if phase else last.by.server,
         steps=len(session.tree.nodes),
         actions=len(activity.changed_by),
-        latest=first_line((loop[0] if loop else last).thought),
+        latest=_in_a_line(loop[0] if loop else last),
+        notice=_notice(turn),
+        lacks_reasoning=_lacks_reasoning(activity),
         ask=activity.ask,
         error=activity.error,
         last_words=_ending_of(turn.conclusion.thought) if turn.conclusion else "",
         turn_seconds=seconds_of(turn),
-        running=next((one_line(call.tool_name, 40) for call in reversed(activity.open_calls)), ""),
+        running=next((tool_label(call.tool_name) for call in reversed(activity.open_calls)), ""),
         is_in_turn=None in activity.working,
         is_headless=bool(turn.prompt and turn.prompt.is_headless),
         background_shells=activity.background_shells,
@@ -223,13 +230,31 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     )
 
 
+def _in_a_line(entry: Entry) -> str:
+    return first_line(call_in_words(entry)) if isinstance(entry, Action) else opening_words(entry.thought)
+
+
+def _notice(turn: Turn) -> str:
+    latest = next((entry for entry in reversed(turn.entries.values()) if isinstance(entry, Notice | Reply)), None)
+    return latest.thought if isinstance(latest, Notice) else ""
+
+
+def _lacks_reasoning(activity: Activity) -> bool:
+    entries = activity.entries.values()
+    if any(isinstance(entry, Thought | ReasoningSummary) for entry in entries):
+        return False
+    return any(isinstance(entry, Said | Action) for entry in entries)
+
+
 def _title(activity: Activity, name: str, opening: Entry) -> str:
     # A bare command, such as /clear, says nothing of what the conversation is about.
     prompts = [turn.prompt.thought for turn in activity.turns if turn.prompt]
     telling = next((prompt for prompt in prompts if not _BARE_COMMAND.fullmatch(prompt)), "")
     named = "" if name == DEFAULT_SESSION else name
     given = activity.titles.get("monitor") or activity.titles.get("user") or named or activity.titles.get("client")
-    return first_line(given) if given else gist(telling) or first_line(next(iter(prompts), opening.thought))
+    if given:
+        return first_line(given)
+    return gist(telling) or opening_words(next(iter(prompts), opening.thought))
 
 
 def gist(prompt: str) -> str:
@@ -245,7 +270,7 @@ def _ending_of(words: str) -> str:
     """Its last question, if that comes near the end. Otherwise its first line, which most often sums it up."""
     lines = [line for line in words[-1500:].split("\n") if line.strip()][-6:]
     sentences = (sentence for line in reversed(lines) for sentence in reversed(re.split(r"(?<=[.!?]) +", line)))
-    return first_line(
+    return opening_words(
         next((sentence for sentence in sentences if sentence.rstrip("*_ ").endswith(("?", "？"))), words)
     ).strip("*_")
 
@@ -254,11 +279,11 @@ def is_bare_command(entry: Entry) -> bool:
     return isinstance(entry, Prompt) and bool(_BARE_COMMAND.fullmatch(entry.thought))
 
 
-def _is_news(entry: Entry) -> bool:
+def is_news(entry: Entry) -> bool:
     """What was read in long after it was said is history."""
-    if isinstance(entry, Said) and entry.copied_at:
-        return (entry.copied_at - entry.created_at).total_seconds() < WAITING_SECONDS
-    return isinstance(entry, Thought | Said)
+    if not isinstance(entry, Thought | Said):
+        return False
+    return not entry.copied_at or (entry.copied_at - entry.created_at).total_seconds() < WAITING_SECONDS
 
 
 def _phase(activity: Activity) -> Phase | None:

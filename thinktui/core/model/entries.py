@@ -1,7 +1,7 @@
 """The records that the lines of a session file hold.
 
 Thoughts and replies are in format version 1, which every release reads. What a client reports is in versions 2 and 3,
-which older releases pass over and keep.
+and notices in version 4, which older releases pass over and keep.
 """
 
 from datetime import datetime
@@ -14,7 +14,7 @@ from thinktui.core.model.fields import MAIN_LINE, NUMBERING
 
 FORMAT_VERSION = 1
 ACTIVITY_VERSION = 2
-LATEST_VERSION = 3
+LATEST_VERSION = 4
 MAX_LINE_BYTES = 8 * 1024 * 1024
 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
@@ -108,6 +108,8 @@ class Envelope(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field=
     session: SessionKey
     by: Author
     keep: Positive
+    copied_at: Annotated[datetime, Meta(tz=True)] | None = None
+    """When it was read from a transcript. `created_at` is then the transcript's own time."""
 
     def __post_init__(self) -> None:
         # Local time cannot be worked out at the ends of the calendar.
@@ -122,8 +124,6 @@ class _Version1(Envelope, frozen=True, kw_only=True):
 class Report(Envelope, frozen=True, kw_only=True):
     """What a client reported. Its `keep` is the cap on the session's activity, and leaves the cap on thoughts alone."""
 
-    copied_at: Annotated[datetime, Meta(tz=True)] | None = None
-    """When it was read from a transcript. `created_at` is then the transcript's own time."""
     context_tokens: Positive | None = None
 
 
@@ -304,6 +304,13 @@ class Title(_Version3, tag="title", frozen=True, kw_only=True):
     """`monitor` for a name given here, and `user` for one given in the client. Otherwise `client`."""
 
 
+class Notice(Envelope, tag="notice", frozen=True, kw_only=True):
+    """What thinktui itself has to tell the user about the session."""
+
+    v: Literal[4]
+    thought: str
+
+
 class Unreadable(Struct, frozen=True):
     """A damaged line, or one that a later release wrote."""
 
@@ -320,7 +327,8 @@ class _Header(Struct):
 
 Thought = Step | Note | Refusal
 Reported = Prompt | Action | Said | ReasoningSummary | Compaction
-Entry = Thought | Reply | Reported
+AgentWords = Thought | Said | ReasoningSummary
+Entry = Thought | Reply | Notice | Reported
 Record = Entry | Receipt | TurnMark | Title
 
 STEP_ARGUMENTS = (
@@ -334,8 +342,10 @@ STEP_ARGUMENTS = (
 )
 DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
 _VERSION_OF_KIND = {
-    kind.__struct_config__.tag: 3 if issubclass(kind, _Version3) else 2 if issubclass(kind, _Version2) else 1
+    kind.__struct_config__.tag: version
+    for version, base in enumerate((_Version1, _Version2, _Version3, Notice), 1)
     for kind in get_args(Record)
+    if issubclass(kind, base)
 }
 _decode_record = msgspec.json.Decoder(Record).decode
 _decode_header = msgspec.json.Decoder(_Header).decode

@@ -124,6 +124,14 @@ OLDER_PLAN = {
     "previous_steps": Field("ignored"),
 }
 STEP = {"thought": THOUGHT, **NUMBERING, "session_id": SESSION, **PLAN, **OLDER_PLAN}
+UNNUMBERED = {
+    "action": Field("string", "think records a step (default); get_usage explains.", choices=("think", "get_usage")),
+    "thought": Field("string", "The step. Required for think.", essential=True, insists=True),
+    "next_thought_needed": NUMBERING["next_thought_needed"]._replace(required=False),
+    "revise": Field("string", "A few words from the step that this one corrects."),
+    "explore": Field("name", "A label for an alternative."),
+}
+"""The dialect in which the server numbers the steps."""
 
 NOTE = {
     "thought": THOUGHT,

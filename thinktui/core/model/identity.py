@@ -27,6 +27,8 @@ class Caller(Struct, frozen=True):
     """The session for a note that names none. With hooks, it is the one where the agent is at work."""
     hears_by_hook: bool = False
     """Replies are left for a hook to deliver, because the model may never see this call's result."""
+    is_shared: bool = False
+    """Other agents may have the same `owner`, as all the stateless clients of one name have."""
 
     def key(self, name: str) -> SessionKey:
         return SessionKey(name, self.project, self.owner if name == DEFAULT_SESSION else None)

@@ -7,6 +7,7 @@ from thinktui.core.model.entries import (
     Compaction,
     Entry,
     Note,
+    Notice,
     Prompt,
     ReasoningSummary,
     Refusal,
@@ -36,9 +37,8 @@ KINDS: dict[type[Entry], Kind] = {
     Prompt: Kind("Your prompt", "Prompt from the user", "the task", ("❯", "prompt"), "prompt"),
     Action: Kind("Call", "Call", "your call", ("◌", "accent"), "muted"),
     Said: Kind("The agent said", "The agent said", "what you said", ("«", "accent")),
-    ReasoningSummary: Kind(
-        "Reasoning summary", "Summary of reasoning", "your reasoning", ("~", "muted"), "muted italic"
-    ),
+    ReasoningSummary: Kind("Reasoning summary", "Summary of reasoning", "your reasoning", ("~", "muted"), "soft"),
+    Notice: Kind("Notice", "Notice from thinktui", "a notice", ("!", "warning bold"), "warning"),
     Compaction: Kind("Compaction", "Compaction", "the compaction", ("≡", "muted"), "muted"),
 }
 

@@ -8,8 +8,10 @@ from itertools import islice
 from typing import Any
 
 from thinktui.core.model.entries import DescribedTool, Entry, Recommendation, Refusal, Step
+from thinktui.core.model.text import cut
 
 _MAX_PROBLEMS = 50
+_LISTED_CHARACTERS = 1000
 _LONGEST_TOOL_NAME = 64
 
 
@@ -34,6 +36,13 @@ def check_plan(sent: Mapping[str, Any]) -> tuple[list[dict[str, str]], bool]:
     refused = bool(problems and sent.get("available_tools"))
     problems += islice(_unknown(older, available, "current_step.recommended_tools"), _MAX_PROBLEMS)
     return problems, refused
+
+
+def refusal_of(sent: Mapping[str, Any], problems: list[dict[str, str]]) -> str:
+    """All that a model needs to mend its call."""
+    available = sorted(tool_names(sent.get("available_tools"), sent.get("available_mcp_tools")))
+    names = cut(", ".join(available), _LISTED_CHARACTERS)
+    return f"The step was not stored. {problems[0]['message']} Send it again, and recommend only these tools: {names}"
 
 
 def _unknown(tools: Sequence[Recommendation], available: set[str], path: str) -> Iterator[dict[str, str]]:

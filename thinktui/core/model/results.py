@@ -23,6 +23,8 @@ class Message(Struct, frozen=True):
 class StepResult(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The answer to a step."""
 
+    error: str = ""
+    """Why the step was refused. It comes first, or a model would take the rest for a success."""
     session_id: str
     thought_number: int
     total_thoughts: int

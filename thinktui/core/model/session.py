@@ -9,6 +9,7 @@ from thinktui.core.model.activity import Activity, Line
 from thinktui.core.model.entries import (
     Action,
     Entry,
+    Notice,
     Prompt,
     ReasoningSummary,
     Receipt,
@@ -74,7 +75,7 @@ class SessionShape:
 
     @property
     def other_count(self) -> int:
-        """Notes, refused calls and replies."""
+        """Notes, refused calls, replies and notices."""
         return len(self._others)
 
     def fold(self, line: Record | Unreadable) -> bool:
@@ -113,7 +114,7 @@ class SessionShape:
         parts = [plural(count, noun) for count, noun in counts if count]
         return f"{' and '.join(parts)} skipped" if parts else ""
 
-    def _fold_thought(self, line: Thought | Reply) -> None:
+    def _fold_thought(self, line: Thought | Reply | Notice) -> None:
         self._keep(line)
         if isinstance(line, Step):
             self.tree.add(line)
@@ -191,7 +192,7 @@ class Session(SessionShape):
         return entry if isinstance(entry, Step) else None
 
     def agent_entries_newest_first(self) -> Iterator[Entry]:
-        return (entry for entry in reversed(self.entries.values()) if not isinstance(entry, Reply))
+        return (entry for entry in reversed(self.entries.values()) if not isinstance(entry, Reply | Notice))
 
     def first_prompt(self) -> Prompt | None:
         return next((turn.prompt for turn in self.activity.turns if turn.prompt), None)
@@ -228,7 +229,7 @@ class Session(SessionShape):
 
     def _time_for(self, line: Line) -> float:
         """A line comes last, whatever the clock says, unless it carries the client's own time."""
-        if isinstance(line, Report) and line.copied_at:
+        if line.copied_at:
             return line.created_at.timestamp()
         last = max(line.created_at.timestamp(), self._lines[-1][0] if self._lines else 0)
         if isinstance(line, Said | ReasoningSummary) and (said_at := time_in(line.said_at or "")):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -52,6 +53,14 @@ def one_line(text: str, limit: int = 2000) -> str:
 def first_line(text: str, limit: int = 200) -> str:
     found = _FIRST_LINE.search(text)
     return one_line(found[0], limit) if found else ""
+
+
+def opening_words(text: str, limit: int = 200) -> str:
+    """The first line and, if that ends in a colon, the line that it introduces."""
+    first, second = [*(found[0] for found in islice(_FIRST_LINE.finditer(text), 2)), "", ""][:2]
+    if second and first.rstrip("*\r ").endswith((":", "：")):
+        return one_line(f"{cut(first, limit // 2)} {second}", limit)
+    return one_line(first, limit)
 
 
 def cut(text: str, limit: int) -> str:

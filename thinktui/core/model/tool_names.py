@@ -1,7 +1,9 @@
-"""Matches the tools that a model plans, which it names loosely, with the calls that a client reports."""
+"""Tools' names: as a person reads them, and as matched between a model's loose plan and the calls that it made."""
 
 import re
 from collections.abc import Iterator
+
+from thinktui.core.model.text import one_line
 
 SHELL = "shell"
 QUESTION = "question"
@@ -26,11 +28,22 @@ _CATEGORIES = {
     "question": QUESTION,
     "agent": "agent task spawnagent invokeagent",
 }
+_LABEL_CHARACTERS = 32
 _FAMILY_OF = {name.replace("_", ""): family for family, names in _FAMILIES.items() for name in [family, *names.split()]}
 _SERVER_PREFIX = re.compile(r".*(?:__|[:./])(?=.)", re.DOTALL)
 _QUOTED = re.compile(r""" '[^']*' | "[^"]*" """, re.VERBOSE)
 # These start another program, and so does whatever comes before `-m` or `run`.
 _WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "xargs", "npx", "uvx", "do", "then", "else", "if", "!"}
+
+
+def tool_label(name: str) -> str:
+    """`mcp__github__get_issue` as `github:get_issue`. The server's name gives way to the tool's."""
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    if not (name.startswith("mcp__") and tool):
+        return one_line(name, _LABEL_CHARACTERS)
+    tool = one_line(tool, _LABEL_CHARACTERS)
+    room = _LABEL_CHARACTERS - len(tool)
+    return f"{one_line(server, room)}:{tool}" if room > 4 else tool
 
 
 def plain_name(tool: str) -> str:

@@ -6,6 +6,7 @@
 3. A step's parent is the tip of its branch. A new branch forks from its origin, else from the main line's tip.
 4. A number means the latest step so numbered in the chain: on the same branch, else the main line, else anywhere.
 5. A sub-agent's steps join only its own chains, and no other agent's steps join those.
+6. A step that is read in from the past knows only the chains that were written before it.
 """
 
 from collections import deque
@@ -65,6 +66,12 @@ class Tree:
     def latest(self) -> Chain | None:
         return next(reversed(self.chains.values()), None)
 
+    def as_of(self, moment: datetime) -> "Tree":
+        """For placing a step that was taken then."""
+        past = Tree()
+        past.chains = {id: chain for id, chain in self.chains.items() if chain.written_at <= moment}
+        return past
+
     def latest_of(self, agent: str | None) -> Chain | None:
         for chain in reversed(self.chains.values()):
             if chain.agent == agent:
@@ -86,7 +93,7 @@ class Tree:
         if sent.keys() >= _COUNTERS:
             return {}
         latest = self.latest_of(agent)
-        goes_on = latest and (latest.open or not _is_plain(sent))
+        goes_on = latest and (latest.open or not is_plain(sent))
         number = sent.get("thought_number") or (latest.nodes[-1].number + 1 if latest and goes_on else 1)
         total = max(number, sent.get("total_thoughts") or (latest.total if latest else 1))
         counters = {"thought_number": number, "total_thoughts": total, "next_thought_needed": number < total}
@@ -96,10 +103,10 @@ class Tree:
         self, sent: Mapping[str, Any], seq: int, now: datetime, agent: str | None = None
     ) -> tuple[int, int | None, int | None]:
         """The chain, parent and revised step of a step with these arguments, each as a seq."""
-        chain, is_plain = self.latest_of(agent), _is_plain(sent)
-        if chain is None or (is_plain and sent["thought_number"] == 1):
+        chain = self.latest_of(agent)
+        if chain is None or (is_plain(sent) and sent["thought_number"] == 1):
             return seq, None, None
-        if is_plain:
+        if is_plain(sent):
             chain = self._followed(chain, sent["thought_number"], sent["total_thoughts"], now)
         branch = branch_of(sent.get("branch_id"))
         parent = chain.tips.get(branch)
@@ -124,6 +131,9 @@ class Tree:
     def add(self, step: Step) -> None:
         chain = self.chains.pop(step.chain, None) or Chain(step)
         self.chains[chain.id] = chain
+        if step.copied_at:
+            for later in [other for other in self.chains.values() if other.written_at > step.created_at]:
+                self.chains[later.id] = self.chains.pop(later.id)
         node = Node(step.seq, chain.id, step.thought_number, step.branch)
         chain.total, chain.open, chain.written_at = step.total_thoughts, step.next_thought_needed, step.created_at
         chain.nodes.append(node)
@@ -147,7 +157,7 @@ class Tree:
         return node.seq
 
 
-def _is_plain(sent: Mapping[str, Any]) -> bool:
+def is_plain(sent: Mapping[str, Any]) -> bool:
     return not branch_of(sent.get("branch_id")) and not is_revision(
         sent.get("is_revision"), sent.get("revises_thought")
     )

@@ -11,13 +11,15 @@ Every way in goes through `listening`. It never sleeps, so each caller waits in 
 import math
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from datetime import UTC, datetime
 from itertools import accumulate
 
 from msgspec import Struct
 
-from thinktui.core.model.entries import Author, Receipt, Reply
+from thinktui.core.model.entries import Author, Notice, Receipt, Reply
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.results import Message
+from thinktui.core.model.tree import OPEN_FOR, Tree
 from thinktui.core.storage.holds import Wait
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import LOCK_SECONDS
@@ -25,6 +27,10 @@ from thinktui.core.storage.writer import Writer, envelope
 
 POLL_SECONDS = 0.03
 _HEADING_CHARACTERS = 120
+_GAVE_UP = (
+    "The client gave up on a held call after {seconds} s. Its model may have been told that the call failed. "
+    "If that was the client's time-out, a hold needs a longer one."
+)
 
 
 class Stored(Struct, frozen=True):
@@ -32,6 +38,10 @@ class Stored(Struct, frozen=True):
 
     file_id: str
     has_mail: bool
+    chain: int | None = None
+    """If it was a step."""
+    is_shared: bool = False
+    """Several agents may be writing to the session, and nothing tells them apart but their chains."""
 
 
 class Listener(Struct, frozen=True):
@@ -51,7 +61,18 @@ class Listener(Struct, frozen=True):
 
     def take_messages(self) -> list[Message]:
         """Call it only if the answer will be sent: what it returns has left the queue."""
-        return deliver(self.writer, self.stored.file_id, self.author) if self.may_have_mail else []
+        return deliver(self.writer, self.stored.file_id, self.author, by_call=self.stored) if self.may_have_mail else []
+
+    def note_giving_up(self) -> None:
+        """The client has stopped waiting for a held call. Otherwise the hold would seem to have ended for no reason."""
+        if self.wait is None:
+            return
+        words = _GAVE_UP.format(seconds=round(self.wait.seconds_so_far))
+        with suppress(SpoolError), self.writer.open(self.stored.file_id) as session:
+            if shape_key := session.shape.key:
+                head = envelope(session.shape.next_seq, shape_key, self.author, session.shape.keep)
+                head["v"] = 4
+                session.append(Notice(**head, thought=words))
 
 
 @contextmanager
@@ -70,6 +91,7 @@ def deliver(
     seconds: float = LOCK_SECONDS,
     room: float = math.inf,
     working: Collection[str] | None = None,
+    by_call: Stored | None = None,
 ) -> list[Message]:
     """Take the messages that are queued for this agent, oldest first. If the spool fails they stay queued.
 
@@ -84,6 +106,8 @@ def deliver(
             if None in (reply.conversation, author.conversation) or reply.conversation == author.conversation
         )
         replies = [reply for reply in own if everything or _is_for(author.agent, reply, path, working)]
+        if by_call:
+            replies = [reply for reply in replies if not _is_about_anothers_chain(reply, by_call, shape.tree)]
         sizes = accumulate(len(reply.thought) + _HEADING_CHARACTERS for reply in replies)
         replies = replies[: max(1, sum(size <= room for size in sizes))]
         if replies:
@@ -97,6 +121,15 @@ def deliver(
             writer.spool.unmark_mail(file_id)
         return [Message(text=reply.thought, answers=reply.about) for reply in replies]
     return []
+
+
+def _is_about_anothers_chain(reply: Reply, call: Stored, tree: Tree) -> bool:
+    """Agents that share a session are told apart by their chains, for as long as those are open."""
+    about = next((tree.chains[node.chain] for node in tree.nodes if node.seq == reply.answers), None)
+    if about is None or about.id == call.chain or not about.open or datetime.now(UTC) - about.written_at > OPEN_FOR:
+        return False
+    # One agent may simply have left a chain unfinished. It is another's if it went on after this one began.
+    return call.is_shared or (call.chain is not None and about.nodes[-1].seq > call.chain)
 
 
 def _is_for(agent: str | None, reply: Reply, path: str, working: Collection[str] | None) -> bool:

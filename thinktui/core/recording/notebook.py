@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from thinktui.core.model.entries import Note, Refusal, Step, branch_of
+from thinktui.core.model.entries import branch_of
 from thinktui.core.model.errors import InvalidArguments, SpoolBusy, SpoolError
 from thinktui.core.model.fields import (
     DEFAULT_HISTORY_SIZE,
@@ -19,14 +19,14 @@ from thinktui.core.model.fields import (
     positive_setting,
 )
 from thinktui.core.model.identity import Caller, file_id_of, project_tag
-from thinktui.core.model.plans import check_plan
+from thinktui.core.model.plans import check_plan, refusal_of
 from thinktui.core.model.results import Cleared, History, StepResult
 from thinktui.core.model.session import Session
-from thinktui.core.model.text import cut, well_formed
 from thinktui.core.recording import guard
 from thinktui.core.recording.arguments import Arguments
 from thinktui.core.recording.delivery import Stored
 from thinktui.core.recording.repairs import repaired
+from thinktui.core.recording.steps import new_note, new_refusal, new_step, with_counters
 from thinktui.core.recording.talkback import requeue
 from thinktui.core.storage import trash
 from thinktui.core.storage.reader import read_session
@@ -35,7 +35,6 @@ from thinktui.core.storage.writer import Writer, envelope
 
 HISTORY_BYTES = 60_000
 _BRANCH_BYTES = 8000
-_REFUSED_CHARACTERS = 4000
 
 
 class Notebook:
@@ -60,33 +59,23 @@ class Notebook:
 
         Without `numbered`, the caller's dialect has no counters, so filling them in is no cause for a warning.
         """
-        sent = arguments.values.copy()
-        sent.pop("session_id", None)
-        sent.pop("previous_steps", None)  # They are stored already.
-        if not numbered:
-            sent.setdefault("total_thoughts", 1)
         key = caller.key(arguments.session_name)
         file_id = file_id_of(key)
-        problems, refused = check_plan(sent)
+        problems, refused = check_plan(arguments.values)
         with self.writer.open(file_id, self._lock_seconds) as session:
             tree = session.shape.tree
-            for name, value in tree.missing_counters(sent, caller.author.agent).items():
-                sent[name] = value
-                if numbered or name != "thought_number":
-                    arguments.warnings.append(f"{name} was missing; assumed {str(value).lower()}")
-            sent["total_thoughts"] = max(sent["total_thoughts"], sent["thought_number"])
+            sent = with_counters(arguments, tree, caller.author.agent, numbered=numbered)
             head = envelope(session.shape.next_seq, key, caller.author, self._keep)
             if refused:
-                session.append(_refusal(head, sent["thought"], " ".join(problem["message"] for problem in problems)))
+                session.append(new_refusal(head, sent["thought"], " ".join(problem["message"] for problem in problems)))
             else:
-                chain, parent, revises = tree.place(sent, head["seq"], head["created_at"], caller.author.agent)
-                extra = arguments.set_aside or None
-                session.append(Step(**head, chain=chain, parent=parent, revises=revises, extra=extra, **sent))
+                session.append(step := new_step(head, sent, arguments, tree))
             # The session may keep more, for a writer with a larger cap.
             branches, length = tree.branches_of_last(self._keep), min(len(tree.nodes), self._keep)
             has_mail = bool(session.shape.queued)
         newest = _newest_branches(branches)
         result = StepResult(
+            error=refusal_of(sent, problems) if refused else "",
             session_id=key.name,
             thought_number=sent["thought_number"],
             total_thoughts=sent["total_thoughts"],
@@ -101,19 +90,13 @@ class Notebook:
             security_warnings=guard.security_warnings(sent),
             warnings=arguments.warnings,
         )
-        return result, None if refused else Stored(file_id, has_mail)
+        return result, None if refused else Stored(file_id, has_mail, step.chain, caller.is_shared)
 
     def add_note(self, caller: Caller, arguments: Arguments) -> Stored:
         key = caller.key(arguments.values.get("session_id", caller.notes_go_to))
         with self.writer.open(file_id_of(key), self._lock_seconds) as session:
-            note = Note(
-                **envelope(session.shape.next_seq, key, caller.author, self._keep),
-                thought=arguments.values["thought"],
-                how_hard=arguments.values.get("how_hard", "hard"),
-                extra=arguments.set_aside or None,
-            )
-            session.append(note)
-            return Stored(file_id_of(key), bool(session.shape.queued))
+            session.append(new_note(envelope(session.shape.next_seq, key, caller.author, self._keep), arguments))
+            return Stored(file_id_of(key), bool(session.shape.queued), is_shared=caller.is_shared)
 
     def keep_refusal(self, caller: Caller, sent: Mapping[str, Any], error: Exception) -> None:
         """After a thought failed to be read or stored, lets the user see what can be made out of it."""
@@ -136,7 +119,7 @@ class Notebook:
         try:
             with self.writer.open(file_id_of(key), self._lock_seconds) as session:
                 head = envelope(session.shape.next_seq, key, caller.author, self._keep)
-                session.append(_refusal(head, thought, reason))
+                session.append(new_refusal(head, thought, reason))
         except SpoolBusy:
             raise
         except SpoolError:
@@ -148,6 +131,8 @@ class Notebook:
     def history(self, caller: Caller, arguments: Arguments) -> History:
         sent, name = arguments.values, arguments.session_name
         session = self.read(caller, name)
+        if session.key is None and name != DEFAULT_SESSION:
+            arguments.warnings.append("no session has this session_id; omit it to read your default session")
         kept = list(session.steps())[-self._keep :]
         steps = [s for s in kept if "branch_id" not in sent or s.branch == branch_of(sent["branch_id"])]
         end = max(0, len(steps) - sent.get("offset", 0))
@@ -185,10 +170,6 @@ class Notebook:
                 if key and file_id_of(caller.key(key.name)) == file_id:
                     readable.append(file_id)
         return readable
-
-
-def _refusal(head: dict[str, Any], thought: str, reason: str) -> Refusal:
-    return Refusal(**head, thought=well_formed(cut(thought, _REFUSED_CHARACTERS)), reason=cut(reason, 1000))
 
 
 def _newest_branches(branches: list[str]) -> list[str]:

@@ -101,7 +101,7 @@ class SessionCache:
     def check_servers(self) -> None:
         """Look again at what changes without a session's file changing."""
         self.holds = holds.all_current(self.spool)
-        self._is_running: Callable[[str], bool] = lru_cache(None)(partial(presence.is_running, self.spool))
+        self._is_running: Callable[[str], bool] = lru_cache(None)(partial(presence.may_go_on, self.spool))
 
     def refresh(self, file_ids: Iterable[str]) -> Changes:
         changes = Changes([], [])

@@ -36,6 +36,10 @@ def leave(root: str, name: str, claim: Json) -> None:
         file.write(encode(claim))
 
 
+def is_left(root: str, name: str) -> bool:
+    return os.path.exists(os.path.join(root, FOLDER, name))
+
+
 def take_for_call(root: str, call_id: str | None, tool: str, thought: object) -> object:
     # The folder is missing until a hook first leaves a claim, which spares other servers the checksum of each thought.
     if not os.access(f"{root}{os.sep}{FOLDER}", os.F_OK):

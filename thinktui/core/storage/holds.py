@@ -94,6 +94,10 @@ class Wait(msgspec.Struct, frozen=True):
                     return cls(spool, file_id, hold, time.monotonic() + hold_seconds())
         return None
 
+    @property
+    def seconds_so_far(self) -> float:
+        return hold_seconds() - (self.deadline - time.monotonic())
+
     def goes_on(self) -> bool:
         return time.monotonic() < self.deadline and _read(self.spool, self.file_id) == self.hold
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from thinktui.core.model.entries import Record, Report
+from thinktui.core.model.entries import Record
 from thinktui.core.model.identity import is_copy
 from thinktui.core.model.session import Session
 from thinktui.core.storage.reader import SessionReader
@@ -49,11 +49,7 @@ class NewLines:
         if sifter.last:
             self._seen[file_id] = _Seen(sifter.last.id, max(sifter.seen.until, sifter.last.created_at))
         # What is read in from a transcript may have happened long ago.
-        news = (
-            line
-            for line in sifter.news
-            if not (isinstance(line, Report) and line.copied_at and line.created_at < self._began_at)
-        )
+        news = (line for line in sifter.news if not (line.copied_at and line.created_at < self._began_at))
         return [] if is_copy(file_id) else list(news)
 
 

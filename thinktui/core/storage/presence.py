@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from psutil import Process
 
 _FactT = TypeVar("_FactT")
-_STALE_SECONDS = 60
+_STALE_SECONDS = 300
+_BETWEEN_CALLS = ".ended"
 _PROCESS = "process:"
 _ANCESTORS = 4
 
@@ -62,12 +63,29 @@ class Presence:
         _sweep(self._spool)
         return True
 
-    def withdraw(self) -> None:
+    def withdraw(self, *, may_come_back: bool = False) -> None:
         file, self._file = self._file, None
-        if file:
-            file.close()
-            with suppress(OSError):
-                os.unlink(self._path)
+        if file is None:
+            return
+        with suppress(OSError):
+            if may_come_back:
+                os.close(self._spool.open(self._path + _BETWEEN_CALLS, os.O_WRONLY))
+        file.close()
+        with suppress(OSError):
+            os.unlink(self._path)
+
+
+def may_go_on(spool: Spool, runner: str) -> bool:
+    """It is running, or has only just ended in a way that suggests a client which connects for each call."""
+    if is_running(spool, runner):
+        return True
+    try:
+        return (
+            runner.isalnum()
+            and time.time() - (spool.servers / f"{runner}{_BETWEEN_CALLS}").stat().st_mtime < _STALE_SECONDS
+        )
+    except OSError:
+        return False
 
 
 def is_running(spool: Spool, runner: str) -> bool:

@@ -255,7 +255,8 @@ class _Sequel:
         match record:
             case Step():
                 seq, agent = record.seq + self._shift, record.by.agent
-                chain, parent, revises = self._shape.tree.place(record.arguments(), seq, record.created_at, agent)
+                tree = self._shape.tree.as_of(record.created_at) if record.copied_at else self._shape.tree
+                chain, parent, revises = tree.place(record.arguments(), seq, record.created_at, agent)
                 return {**keep, "chain": chain, "parent": parent, "revises": revises}
             case Reply():
                 return {**keep, "answers": record.answers + self._shift}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from thinktui.core.model.entries import DECODE_ERRORS, Entry, Record, Reply, Reported, Thought, decode_line
+from thinktui.core.model.entries import DECODE_ERRORS, Entry, Notice, Record, Reply, Reported, Thought, decode_line
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.query import Query
 from thinktui.core.storage.reader import read_session
@@ -17,7 +17,7 @@ from thinktui.core.storage.spool import Spool
 
 _SIFT_UP_TO_BYTES = 16_000_000
 _SAMPLE_BYTES = 4096
-_WRITTEN_ONCE = Thought | Reply
+_WRITTEN_ONCE = Thought | Reply | Notice
 _decode_lines = msgspec.json.Decoder(Record).decode_lines
 
 

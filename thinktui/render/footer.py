@@ -1,11 +1,9 @@
-"""The bar above the panes, and the footer with the few keys that matter where the user is, the most useful first."""
+"""The footer, with the few keys that matter where the user is, the most useful first."""
 
 from typing import NamedTuple, assert_never
 
 from thinktui.core.model.entries import Step
-from thinktui.core.model.text import one_line
-from thinktui.core.storage.trash import EXPIRY_SECONDS
-from thinktui.render.spans import Line, Span, joined, spread, width_of
+from thinktui.render.spans import Line, width_of
 from thinktui.settings.commands import COMMANDS
 from thinktui.settings.config import KeyMap
 from thinktui.view.state import Monitor
@@ -38,15 +36,11 @@ def hints(monitor: Monitor, keys: KeyMap) -> list[Hint]:
         case "tree":
             return offer(*_in_tree(monitor, need, follow))
         case "feed":
-            return offer(need, "zoom", "back", follow, "reply", "filter")
+            return offer(need, "zoom", "back", follow, "page", "reply", "filter")
         case "results":
-            return offer("zoom", "back", "search", "page")
+            return offer("zoom", "back", "search")
         case "replay":
-            return offer("replay", "replay_back", "replay_forward", "back")
-        case "step":
-            return offer("back", need, "reply", "next_pane", "copy")
-        case "page":
-            return offer("back", need, "reply", "next_pane", "copy", "activity")
+            return offer("replay", "replay_back", "replay_forward", "back", "page")
         case "compare":
             return offer("back", need, "reply")
         case "changes":
@@ -74,6 +68,8 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
     )
     own_need = monitor.sessions.needs.of(monitor.file_id)
     answer, jump = "answer" * (own_need in ("permission", "question")), "jump" * bool(own_need)
+    if monitor.layout.focus == "detail":
+        return [answer, "back", "reply", "copy", changes]
     if monitor.layout.focus == "sessions":
         return [
             answer,
@@ -98,7 +94,7 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
         jump,
         "hold" * (own_need != "your_turn" and monitor.file_id in monitor.sessions.needs.unsettled()),
         "back" * bool(monitor.modes.previous),
-        "list" * (monitor.layout.is_narrow or monitor.layout.list_hidden),
+        "" if monitor.layout.list_width else "list",
         follow,
         "page",
         "compare" * bool(row and isinstance(row.entry, Step) and row.entry.branch),
@@ -114,43 +110,13 @@ def _word(monitor: Monitor, command_id: str) -> str:
         return "Draft"
     if monitor.modes.current == "changes" and command_id in ("changes", "next_pane"):
         return "Whole session" if command_id == "changes" else "Next file"
+    if command_id == "page" and monitor.layout.is_outline:
+        return "Page"
     if command_id == "replay" and monitor.tree.replay and monitor.tree.replay.playing:
         return "Pause"
     if command_id == "back" and monitor.sessions.filter and not monitor.modes.previous:
         return "Show all"
     return COMMANDS[command_id].hint
-
-
-def need_count(count: int) -> str:
-    return f"{count} {'needs' if count == 1 else 'need'} you" if count else ""
-
-
-def draw_top_bar(monitor: Monitor, banner: str, width: int) -> Line:
-    name: Span = (" thinktui  ", "heading")
-    if monitor.place == "trash":
-        return spread(
-            [name, ("Trash", "warning bold")], [(f"kept for {EXPIRY_SECONDS // 86400} days ", "muted")], width
-        )
-    if monitor.trouble:
-        return spread([(" Not live ", "error reverse bold"), (f" {one_line(monitor.trouble)}", "error")], [], width)
-    needs, chosen = monitor.sessions.needs, monitor.sessions.filter
-    working: Span = (f"{len(needs.working)} working" * bool(needs.working), "success")
-    parts: list[Span] = [
-        (f" {need_count(len(needs.needy))} " * bool(needs.needy), "warning reverse bold"),
-        (f"reading {monitor.sync.to_read:,} more" * (monitor.sync.to_read > 1), "accent"),
-        (f"{len(needs.your_turn)} your turn" * (bool(needs.your_turn) and width >= 80), "accent"),
-        working,
-        ("following", "primary") if monitor.following else ("paused", "warning"),
-        (f"{monitor.missed:,} new" * bool(monitor.missed), "accent bold"),
-    ]
-    left: Line = [name, (banner, "muted")]
-    if chosen:
-        left = [name, (" filter ", "accent reverse"), (f" {one_line(chosen.text)}", "accent")]
-    # The filter is always in sight: the name and the count of workers give way to it.
-    if width_of([*left[: 3 if chosen else 1], *joined(parts)]) + 2 > width:
-        parts.remove(working)
-        left = [(" ", ""), *left[1:]] if chosen else left
-    return spread(left, [*joined(parts), (" ", "")], width)
 
 
 def fitting(hints: list[Hint], width: int) -> list[Hint]:
