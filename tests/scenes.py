@@ -179,7 +179,7 @@ class Scene(NamedTuple):
 
     async def play(self, pilot):
         user = User(pilot)
-        await user.until(lambda: not pilot.app.monitor.sessions.is_behind)
+        await user.until(lambda: pilot.app.has_painted and not pilot.app.monitor.sessions.is_behind)
         await user.press(*self.keys)
         await user.sees(self.shows)
         monitors = [screen.monitor for screen in pilot.app.screen_stack if hasattr(screen, "monitor")]

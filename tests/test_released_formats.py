@@ -117,3 +117,17 @@ def test_version_3_opens_whole(source, spool):
         == "--- a/cart.py\n+++ b/cart.py\n@@ -1,2 +1,2 @@\n def total(p):\n-    return sum(p[1:])\n+    return sum(p)\n"
     )
     assert stored(spool, "last").skipped() == ""
+
+
+def test_version_4_opens_whole(source, spool):
+    load("v4", source, spool)
+    entries = run_json("show", "last")
+    assert [(entry["kind"], entry["thought"][:18]) for entry in entries] == [
+        ("prompt", "Pick a queue. 订单"),
+        ("step", "Which queue?"),
+        ("step", "Redis."),
+        ("said", "Use Redis."),
+        ("notice", "The client gave up"),
+    ]
+    assert (entries[2]["parent"], entries[2]["branch_id"]) == (entries[1]["seq"], "redis")
+    assert stored(spool, "last").skipped() == ""

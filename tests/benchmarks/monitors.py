@@ -58,7 +58,7 @@ def call_to_screen(bench):
                     sent_at = servers[name].sent_at
                 else:
                     sent_at = time.perf_counter()
-                    log.write(json.dumps({"thought": thought(word)}).encode() + b"\n")
+                    log.write(json.dumps({"created_at": 0, "thought": thought(word)}).encode() + b"\n")
                 times.setdefault(name, []).append(terminal.seen_at() - sent_at)
     yield ratio("Monitor: call to screen", times, "ours", "toolong", 0.5)
     yield ratio("Call to screen, on 10,000 sessions", times, "ours, large spool", "ours", 1.5)

@@ -114,7 +114,7 @@ def to_screen(bench):
         ways = {
             "toolong": (
                 stack.enter_context(Terminal([*bench.peers.toolong, str(bench.log)], "created_at")),
-                lambda word: log.write(json.dumps({"thought": thought(word)}).encode() + b"\n"),
+                lambda word: log.write(json.dumps({"created_at": 0, "thought": thought(word)}).encode() + b"\n"),
             ),
             "a line": line_into("small", 0),
             "at its cap": line_into("full", ACTIVITY_CAP),

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.view.support import Scribe
+from thinktui.render.outline import Look
 from thinktui.render.revision import with_changes_marked
 from thinktui.render.words import draw_words
 from thinktui.view.rows import lone_row
@@ -18,7 +19,7 @@ SHARED = " Both versions have these very same words in them, and so many of them
 def drawn(old, new, width=200):
     scribe = Scribe()
     scribe.step(1, old)
-    return list(draw_words(lone_row("job", scribe.step(2, new, revises_thought=1), scribe.session), width, None))
+    return list(draw_words(lone_row("job", scribe.step(2, new, revises_thought=1), scribe.session), Look(width)))
 
 
 def spelt(old, new):

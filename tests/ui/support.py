@@ -81,5 +81,5 @@ class Clock:
 async def monitoring(spool, size=(120, 36), **options):
     async with ThinktuiApp(spool, **options).run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
-        await user.until(lambda: user.app.screen.top.lines and not user.app.monitor.sessions.is_behind)
+        await user.until(lambda: user.app.has_painted and not user.app.monitor.sessions.is_behind)
         yield user

@@ -5,14 +5,15 @@ from datetime import timedelta
 
 import pytest
 
-from tests.view.support import Scribe, picture
+from tests.view.support import Scribe, page, picture
+from thinktui.view.past import Room
 from thinktui.view.rows import build_rows, entry_key
 from thinktui.view.tree_view import TreeView
 
 
-def write_something(scribe, chance, weights):
+def write_something(scribe, chance, weights, agents=(*[None] * 8, "helper", "other")):
     session = scribe.session
-    agent = chance.choice([None] * 8 + ["helper", "other"])
+    agent = chance.choice(agents)
     latest = session.tree.latest_of(agent)
     following = latest.nodes[-1].number + 1 if latest else 1
     match chance.choices(list(weights), list(weights.values()))[0]:
@@ -74,6 +75,31 @@ def test_each_entry_has_one_row_that_can_be_reached_and_keeps_still_under_a_read
     for seq in chance.sample(kept, min(len(kept), 10)):
         assert tree.reveal(seq)
         assert (tree.selected.key, tree.selected.entry.seq, tree.selected.actions) == (entry_key(seq), seq, ())
+
+
+def test_the_end_of_a_long_session_looks_the_same_built_alone():
+    compared = 0
+    for chance in map(random.Random, range(40)):
+        weights = {kind: chance.choice([0, 0, 1, 5]) for kind in KINDS.split()} | {"step": 3, "words": 1}
+        scribe, agents = Scribe(), [None] * chance.choice([8, 500]) + ["helper"]
+        for _ in range(100):
+            write_something(scribe, chance, weights, agents)
+            tree = TreeView("job", scribe.session, room=Room(60, 8))
+            if tree.share_built < 1:
+                alone, compared = page(tree.rows)[-8:], compared + 1
+                tree.build_the_rest()
+                assert alone == page(tree.rows)[-8:]
+    assert compared > 100
+
+
+def test_only_the_end_of_a_long_session_is_built_until_the_user_moves():
+    scribe = Scribe()
+    for number in range(1, 1000):
+        scribe.step(number)
+    tree = TreeView("job", scribe.session, room=Room(60, 20))
+    assert len(tree.rows) < 50
+    tree.build_the_rest()
+    assert (len(tree.rows), tree.selected.entry.thought_number) == (999, 999)
 
 
 def test_a_folded_branch_keeps_a_row_when_its_first_step_is_dropped():

@@ -299,6 +299,8 @@ def _joined(found: Iterable[_Found]) -> list[_Found]:
 def _within_cap(new: list[_Found], session: Session) -> list[_Found]:
     """What is older than all that the session holds only fills the room left, or it would push out the newer."""
     lines, to_store = list(session.lines()), [item for item in new if not item.our_call]
+    if lines and all(item.at >= lines[-1].created_at.timestamp() for item in new):
+        return new
     reports = [line for line in lines if isinstance(line, Report) and not isinstance(line, Prompt | Title)]
     activity = [item for item in to_store if item.line["kind"] not in ("prompt", "title", "thought")]
     surplus = _surplus(activity, reports, ACTIVITY_CAP)

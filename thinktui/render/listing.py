@@ -15,13 +15,16 @@ class RowPainter:
         self._monitor = monitor
         self._drawn: dict[Key, tuple[object, Block[Line]]] = {}
         self._look = Look(0)
+        self.is_first_paint = False
         self._first_new: int | None = None
 
     def items(self, width: int, height: int) -> Items[Line]:
         monitor, listing = self._monitor, self._monitor.listing
         query = monitor.results.query if monitor.results and listing is not monitor.feed else None
         # The time only tells today from other days, so it need not make every row new.
-        self._look = Look(page_width(width) if self._is_page else width, monitor.cache.clock() // 60 * 60, query)
+        self._look = Look(
+            page_width(width) if self._is_page else width, monitor.cache.clock() // 60 * 60, query, self.is_first_paint
+        )
         self._first_new = monitor.tree.first_new_row() if listing is monitor.tree else None
         if listing is monitor.tree and listing.newest is not None and self._is_page:
             lines_left = height - self._block(listing.newest).count(height)

@@ -37,6 +37,8 @@ class Look(NamedTuple):
     width: int
     now: float | None = None
     query: Query | None = None
+    is_as_typed: bool = False
+    """Markdown is not rendered: in a pipe, and for the first paint, which would have to wait for the parser to load."""
 
 
 def outline_lines(row: Row, look: Look) -> list[Line]:

@@ -111,19 +111,19 @@ def _other_words(row: Row, look: Look) -> Iterator[Line]:
     under = [*_lanes(row, row.graph.below), ("  ", "")]
     if isinstance(row.entry, Step | Note | Refusal | Reply) or any(facts_of(row)):
         return _headed(row, look, lead, under)
-    return hanging(lead, draw_words(row, _text_width(look, lead), look.query), under)
+    return hanging(lead, draw_words(row, _beside(lead, look)), under)
 
 
 def _headed(row: Row, look: Look, lead: Line, under: Line) -> Iterator[Line]:
     heading = heading_of(row, look, max(_NARROWEST_TEXT, look.width - width_of(lead)))
-    return hanging(lead, chain(heading, draw_words(row, _text_width(look, lead), look.query)), under)
+    return hanging(lead, chain(heading, draw_words(row, _beside(lead, look))), under)
 
 
 def _lanes(row: Row, lanes: str) -> Line:
     return margin(row, lanes, row.graph.in_use)
 
 
-def _text_width(look: Look, lead: Line) -> int:
+def _beside(lead: Line, look: Look) -> Look:
     if look.width == UNWRAPPED:
-        return UNWRAPPED
-    return max(_NARROWEST_TEXT, min(WIDEST_TEXT, look.width - width_of(lead)))
+        return look
+    return look._replace(width=max(_NARROWEST_TEXT, min(WIDEST_TEXT, look.width - width_of(lead))))

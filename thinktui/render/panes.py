@@ -57,8 +57,8 @@ class Painter:
             lower_lines = max(1, self._call(row, width).count(layout.height))
         return monitor.boxes(reserved=reserved, lower_lines=lower_lines)
 
-    def draw(self, boxes: dict[PaneName, Box]) -> dict[PaneName, list[Line]]:
-        self.is_behind = False
+    def draw(self, boxes: dict[PaneName, Box], *, is_first_paint: bool = False) -> dict[PaneName, list[Line]]:
+        self.is_behind, self._rows.is_first_paint = False, is_first_paint
         # The list comes last, because it takes its colours from the feed.
         return {name: self._pane(name, box) for name, box in reversed(boxes.items())}
 
@@ -120,7 +120,9 @@ class Painter:
         selected = [index == listing.cursor for index in scroller.indexes]
         if notice:
             lines += [None] * (height - len(lines))
-        return Contents([*lines, *notice], selected, scroller.extent, tints_all=False)
+        share = monitor.tree.share_built if listing is monitor.tree else 1
+        start, end = (1 - share + share * edge for edge in scroller.extent)
+        return Contents([*lines, *notice], selected, (start, end), tints_all=False)
 
     def _shows_summary(self) -> bool:
         rows, indexes = self._monitor.listing.rows, self._monitor.scrolls.of(self._monitor.listing).indexes

@@ -19,7 +19,7 @@ from thinktui.view.rows import Folds, Row, build_rows
 
 
 def printed_session(file_id: str, session: Session, width: int) -> Iterator[Line]:
-    look = Look(width if width == UNWRAPPED else page_width(width))
+    look = _look(width)
     rows = build_rows(file_id, session, Folds(heads_open_chains=False))
     for row, following in zip_longest(rows, rows[1:]):
         first, *others = page_lines(row, look)
@@ -36,8 +36,11 @@ def printed_entry(row: Row, label: Label, width: int) -> Iterator[Line]:
         return
     heading, *tools = heading_of(row, Look(width), room)
     yield [*lead, *heading]
-    text_width = width if width == UNWRAPPED else page_width(width) - 2
-    yield from hanging([("  ", "")], [*tools, *draw_words(row, text_width, None)])
+    yield from hanging([("  ", "")], [*tools, *draw_words(row, _look(width, indent=2))])
+
+
+def _look(width: int, indent: int = 0) -> Look:
+    return Look(width, is_as_typed=True) if width == UNWRAPPED else Look(page_width(width) - indent)
 
 
 def _last_words_of_a_failure(row: Row, width: int) -> list[Line]:

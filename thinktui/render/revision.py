@@ -92,6 +92,9 @@ def _removal(removed: Words, added: Words, after: Words, index: int, head: int) 
     for earlier, word in pairwise(removed):
         text += word[0] if earlier.end() == word.start() else f" {word[0]}"
     struck = f"{_REMOVED}{text}{_END}"
+    was_a_line = _starts_a_line(removed[0]) and old.startswith("\n", removed[-1].end())
+    if was_a_line and not added and index < len(after) and _starts_a_line(after[index]):
+        return after[index].start(), f"{struck}\n"
     if added or (after and not index):
         is_a_word = after[index][0].isascii() and after[index][0][0].isalnum()
         return after[index].start(), f"{struck} " if is_a_word else struck
@@ -99,6 +102,10 @@ def _removal(removed: Words, added: Words, after: Words, index: int, head: int) 
     if not after:
         return head, f"{struck}\n" if not head or old[head - 1] == "\n" else f"{struck} "
     return after[index - 1].end(), f" {struck}" if was_apart else struck
+
+
+def _starts_a_line(word: re.Match[str]) -> bool:
+    return not word.start() or word.string[word.start() - 1] == "\n"
 
 
 def _additions(added: Words) -> Iterator[tuple[int, str]]:

@@ -11,9 +11,10 @@ from thinktui.core.model.query import Query
 from thinktui.core.model.text import one_line, visible
 from thinktui.core.recording import guard
 from thinktui.render.facts import DOT, text_style
+from thinktui.render.outline import Look
 from thinktui.render.prose import literal, notable, prose
 from thinktui.render.revision import with_changes_marked, with_changes_styled
-from thinktui.render.spans import UNWRAPPED, Line, hanging, joined_lines, marked, width_of, wrapped
+from thinktui.render.spans import Line, hanging, joined_lines, marked, width_of, wrapped
 from thinktui.view.rows import Row
 
 # Text with none of these reads the same unparsed, and the parser need not even be loaded.
@@ -24,16 +25,15 @@ _FLAGGED = "A phrase here tries to override instructions. History redacts it."
 
 
 def draw_markdown(text: str, width: int, style: str = "", query: Query | None = None) -> Iterator[Line]:
-    """In a pipe, the text stays as it was written."""
     return _rendered(visible(text).strip("\n"), width, style, query)
 
 
-def draw_words(row: Row, width: int, query: Query | None) -> Iterator[Line]:
-    entry = row.entry
+def draw_words(row: Row, look: Look) -> Iterator[Line]:
+    entry, width, query = row.entry, look.width, look.query
     if isinstance(entry, Refusal):
         yield from wrapped(prose(entry.reason, "error", query), width)
-    yield from _text(row, width, query)
-    if isinstance(entry, Reply) and row.state == "queued" and width != UNWRAPPED:
+    yield from _text(row, look)
+    if isinstance(entry, Reply) and row.state == "queued" and not look.is_as_typed:
         yield from wrapped([(_QUEUED, "muted")], width)
     if isinstance(entry, Step):
         yield from _plan(entry, width, query)
@@ -43,18 +43,20 @@ def draw_words(row: Row, width: int, query: Query | None) -> Iterator[Line]:
         yield from _item("Also sent", literal(_as_json(entry.extra), "muted"), width)
 
 
-def _text(row: Row, width: int, query: Query | None) -> Iterator[Line]:
+def _text(row: Row, look: Look) -> Iterator[Line]:
     text, style = row.entry.thought, text_style(row)
     if isinstance(row.entry, Prompt) and len(text) > _LONGEST_BOLD_PROMPT:
         style = ""
-    if row.revised and width != UNWRAPPED and (changed := with_changes_marked(row.revised.thought, text)):
-        return with_changes_styled(_rendered(changed, width, style, query))
-    return draw_markdown(text, width, style, query)
+    if look.is_as_typed:
+        return wrapped(prose(text.strip("\n"), style, look.query), look.width)
+    if row.revised and (changed := with_changes_marked(row.revised.thought, text)):
+        return with_changes_styled(_rendered(changed, look.width, style, look.query))
+    return draw_markdown(text, look.width, style, look.query)
 
 
 def _rendered(text: str, width: int, style: str, query: Query | None) -> Iterator[Line]:
     """The text is `visible` already."""
-    if width == UNWRAPPED or not _MAY_BE_MARKDOWN.search(text):
+    if not _MAY_BE_MARKDOWN.search(text):
         return wrapped(marked(text, style, notable(text, query)), width)
     from thinktui.render.markdown import Blocks
 

@@ -55,7 +55,7 @@ class MonitorScreen(PanesScreen):
         monitor, layout, palette = self.monitor, self.monitor.layout, self.app.palette
         width, height = layout.width, layout.height = self.app.size
         boxes = self._painter.boxes(self.boxes.reply_height())
-        drawn = self._painter.draw(boxes)
+        drawn = self._painter.draw(boxes, is_first_paint=not self.app.has_painted)
         for name, pane in self.panes.items():
             if name in boxes:
                 pane.show(boxes[name], drawn[name], palette)

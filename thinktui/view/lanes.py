@@ -82,38 +82,45 @@ class Lanes:
         self.branches: dict[str | None, Branch] = {}
         self.forks: dict[int, list[Branch]] = {}
         """By the seq of the step that they leave."""
-        index_of = {step.seq: index for index, step in enumerate(steps)}
-        for step in steps:
-            if branch := self.branches.get(step.branch):
-                branch.steps.append(step)
-                branch.end = step.seq
-                continue
-            origin = (
-                steps[index_of[step.parent]]
-                if step.branch and step.parent and index_of.get(step.parent, len(steps)) < index_of[step.seq]
-                else None
-            )
-            branch = self.branches[step.branch] = Branch(step, origin)
-            if origin:
-                self.forks.setdefault(origin.seq, []).append(branch)
-        self._reaching: dict[int, list[Branch]] = {step.seq: [] for step in steps}
-        """By step, the branches whose lines come down to it from above."""
-        busy_until: dict[int, int] = {}
-        for branch in sorted(self.branches.values(), key=lambda branch: branch.start):
-            if branch.name:
-                branch.lane = next(
-                    (lane for lane in range(1, MAX_LANES) if busy_until.get(lane, 0) <= branch.start), MAX_LANES
-                )
-                busy_until[branch.lane] = branch.end
-            branch.end = branch.steps[0].seq if branch.name in folded else branch.end
-            for step in steps[index_of[branch.start] + 1 : index_of[branch.end] + 1] if branch.lane < MAX_LANES else ():
-                self._reaching[step.seq].append(branch)
+        self._reaching: dict[int, list[Branch]] = {}
+        """By step, the branches whose lines come down to it from above. It is left empty for a single line."""
+        if any(step.branch_id for step in steps):
+            self._lay_out(folded)
+        else:
+            line = self.branches[None] = Branch(steps[0], None)
+            line.steps, line.end = steps, steps[-1].seq
         self._width = max(branch.lane for branch in self.branches.values()) + 1
         self._plain_graphs: dict[tuple[bool, ...], Graph] = {}
         self._digits = max(2, len(str(steps[-1].thought_number)))
         self.conclusion = None if steps[-1].next_thought_needed else steps[-1]
         self.fates = self._fates()
         """By the first step of each way on from a fork. It is empty until the chain has concluded."""
+
+    def _lay_out(self, folded: Collection[str | None]) -> None:
+        steps = self.steps
+        earlier: dict[int | None, Step] = {}
+        for step in steps:
+            if branch := self.branches.get(step.branch):
+                branch.steps.append(step)
+                branch.end = step.seq
+            else:
+                origin = earlier.get(step.parent) if step.branch else None
+                branch = self.branches[step.branch] = Branch(step, origin)
+                if origin:
+                    self.forks.setdefault(origin.seq, []).append(branch)
+            earlier[step.seq] = step
+        index_of = {step.seq: index for index, step in enumerate(steps)}
+        busy_until: dict[int, int] = {}
+        for branch in sorted(self.branches.values(), key=lambda branch: branch.start):
+            if branch.name:
+                free = (lane for lane in range(1, MAX_LANES) if busy_until.get(lane, 0) <= branch.start)
+                branch.lane = next(free, MAX_LANES)
+                busy_until[branch.lane] = branch.end
+            if branch.name in folded:
+                branch.end = branch.steps[0].seq
+            if branch.lane < MAX_LANES:
+                for step in steps[index_of[branch.start] + 1 : index_of[branch.end] + 1]:
+                    self._reaching.setdefault(step.seq, []).append(branch)
 
     def graph(self, step: Step | None, following: Step | None, *, is_step: bool) -> Graph:
         """For a row at or under `step`. `following` is the same for the next row, and None at the end."""
@@ -128,7 +135,9 @@ class Lanes:
         return self._plain_graphs[place]
 
     def _graph(self, step: Step, following: Step | None, is_step: bool) -> Graph:
-        own, reaching = self.branches[step.branch], self._reaching[step.seq]
+        own, reaching = self.branches[step.branch], self._reaching.get(step.seq, [])
+        if not self._reaching and step is not self.steps[0] and own.name is None:
+            reaching = [own]
         below = frozenset(branch.lane for branch in (*reaching, own) if branch.end > step.seq)
         if step.seq in self.forks:
             below |= {own.lane}

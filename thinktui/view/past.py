@@ -1,12 +1,15 @@
-"""Which turns and chains are past, and fold: those that have been read, and for which the pane has no room."""
+"""What lies in the past, out of the pane's room: the turns and chains that fold, and the rows that can wait."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from thinktui.core.model.digest import is_news
-from thinktui.core.model.entries import Action, AgentWords, Entry, Prompt, Step
+from thinktui.core.model.entries import Action, AgentWords, Entry, Prompt, Reply, Said, Step, Thought
 from thinktui.core.model.session import Session
+from thinktui.view.rows import Row
 
 _LINES_OF_A_FOLD = 3
+_PANES_AT_THE_END = 2
 
 
 class Room(NamedTuple):
@@ -37,12 +40,63 @@ def with_room(session: Session, room: Room) -> set[int]:
     """The prompts and chains that may reach into the pane when the session's end is at its bottom."""
     found: set[int] = set()
     lines_left = room.height - (1 if room.is_outline else _LINES_OF_A_FOLD)
-    for entry in reversed(session.entries.values()):
+    for entry, lines in _from_the_end(session, room):
         if lines_left <= 0:
             break
         found |= _holders(session, entry)
-        lines_left -= _fewest_lines(entry, room)
+        lines_left -= lines
     return found
+
+
+def the_end(session: Session, room: Room) -> list[Entry] | None:
+    """The last entries, which more than fill the pane, if their rows do not depend on the others."""
+    entries: list[Entry] = []
+    lines_left = _PANES_AT_THE_END * room.height
+    for entry, lines in _from_the_end(session, room):
+        entries.append(entry)
+        lines_left -= lines
+        if lines_left < 0 and _starts_afresh(entry, session):
+            break
+    if not room.height or len(session.entries) < 2 * len(entries):
+        return None
+    entries.reverse()
+    return entries if _stand_alone(entries, session) else None
+
+
+def are_enough(rows: list[Row], end: list[Entry], room: Room) -> bool:
+    """Whether the rows of `the_end` surely fill the pane, and look as they would under all the others."""
+    first = end[0]
+    if isinstance(first, Step) and any(row.block == first.chain for row in rows) and rows[0].entry is not first:
+        return False  # The step that opens them is folded away, and its lane with it.
+    return sum(1 if row.opens or row.is_call else _fewest_lines(row.entry, room) for row in rows[1:]) >= room.height
+
+
+def _starts_afresh(entry: Entry, session: Session) -> bool:
+    """Its row does not depend on whether a chain is going on around it."""
+    if entry.by.agent or not isinstance(entry, Step | Prompt | Said):
+        return False
+    chain = session.tree.latest_of(None)
+    return isinstance(entry, Step) or chain is None or (chain.nodes[-1].seq < entry.seq and not chain.open)
+
+
+def _stand_alone(entries: list[Entry], session: Session) -> bool:
+    """A reply, a sub-agent's work and a chain's steps are each drawn where they began, which may be further up."""
+    seqs, call_ids = {entry.seq for entry in entries}, {entry.by.call_id for entry in entries}
+    if any(isinstance(entry, Reply) and entry.answers not in seqs for entry in entries):
+        return False
+    sub_agents = session.activity.sub_agents
+    if not all(about.call_id for about in sub_agents.values()):
+        return False
+    if any(sub_agents[entry.by.agent].call_id not in call_ids for entry in entries if entry.by.agent):
+        return False
+    begun_above = {entry.chain for entry in entries if isinstance(entry, Step)} - seqs
+    if not begun_above:
+        return True
+    first = entries[0]
+    if not isinstance(first, Step) or begun_above != {first.chain}:
+        return False
+    others = (chain for chain in session.tree.chains.values() if not chain.agent and chain.id != first.chain)
+    return all(chain.id in seqs or chain.nodes[-1].seq < first.chain for chain in others)
 
 
 def with_unread_words(session: Session, read_until: float) -> set[int]:
@@ -62,6 +116,15 @@ def _holders(session: Session, entry: Entry) -> set[int]:
     if isinstance(entry, Step):
         holders.add(entry.chain)
     return holders
+
+
+def _from_the_end(session: Session, room: Room) -> Iterator[tuple[Entry, int]]:
+    """Each entry, with the fewest lines that it takes. One that is said again later may fold into that."""
+    said: set[str] = set()
+    for entry in reversed(session.entries.values()):
+        is_repeated = isinstance(entry, Thought) and entry.thought in said
+        yield entry, 0 if is_repeated else _fewest_lines(entry, room)
+        said.add(entry.thought)
 
 
 def _fewest_lines(entry: Entry, room: Room) -> int:

@@ -147,22 +147,20 @@ def plan_of(entry: Entry, session: Session | None) -> tuple[tuple[str, bool | No
     return tuple((name, None if were_run is None else name in were_run) for name in names)
 
 
-def build_rows(
-    file_id: str, session: Session, folds: Folds | None = None, entries: list[Entry] | None = None
-) -> list[Row]:
-    """Of some of the session's entries, or of all."""
+def build_rows(file_id: str, session: Session, folds: Folds | None = None, end: list[Entry] | None = None) -> list[Row]:
+    """Of all the session's entries, or only of those at its `end`."""
     folds, activity = folds or Folds(), session.activity
-    if entries is not None:
-        return with_crowded_calls_folded(list(_Builder(file_id, session, folds, entries).rows()), folds)
     prompted = {turn.prompt.seq: turn for turn in activity.turns if turn.prompt}
     folded = {seq: turn for seq, turn in prompted.items() if folds.turns.get(seq, seq in folds.past_turns)}
     hidden = {seq for turn in folded.values() for seq in turn.entries} - folded.keys()
     entries = [
         entry
-        for entry in session.timeline()
+        for entry in end or session.entries.values()
         if (entry.answers if isinstance(entry, Reply) else entry.seq) not in hidden
     ]
-    rows = list(_Builder(file_id, session, folds, entries).rows())
+    # A lane runs from its fork, however far up that is.
+    steps = [step for step in session.steps() if step.seq not in hidden]
+    rows = list(_Builder(file_id, session, folds, entries, steps).rows())
     last_rows = {
         activity.turn_of(row.entry.seq): index for index, row in enumerate(rows) if not isinstance(row.entry, Reply)
     }
@@ -172,6 +170,12 @@ def build_rows(
         elif index is not None and turn.calls and activity.is_over(turn):
             rows[index] = replace(rows[index], ends_turn=outcome_of([turn]))
     return with_crowded_calls_folded(rows, folds)
+
+
+def rows_so_far(file_id: str, session: Session, folds: Folds, entries: list[Entry]) -> list[Row]:
+    """As though nothing had come after these entries, for a replay."""
+    steps = [entry for entry in entries if isinstance(entry, Step)]
+    return with_crowded_calls_folded(list(_Builder(file_id, session, folds, entries, steps).rows()), folds)
 
 
 def with_crowded_calls_folded(rows: list[Row], folds: Folds) -> list[Row]:
@@ -214,12 +218,12 @@ class _Member(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, file_id: str, session: Session, folds: Folds, entries: list[Entry]) -> None:
+    def __init__(self, file_id: str, session: Session, folds: Folds, entries: list[Entry], steps: list[Step]) -> None:
         self._file_id, self._session, self._folds = file_id, session, folds
         self._entries = {entry.seq: entry for entry in entries if not isinstance(entry, Reply)}
         self._chains: defaultdict[int, list[Step]] = defaultdict(list)
         self._successors: dict[int | None, Step] = {}
-        for step in (entry for entry in entries if isinstance(entry, Step)):
+        for step in steps:
             self._chains[step.chain].append(step)
             self._successors[step.revises] = step
         self._lanes: dict[int, Lanes] = {}

@@ -255,7 +255,9 @@ class Scroller:
             return index, skipped
         near = index if items.cursor is None or self._is_free else items.cursor
         nearby = range(max(0, near - _SEARCHED), min(items.length, near + _SEARCHED))
-        return next(((other, skipped) for other in nearby if items.key_of(other) == self._top_key), (index, 0))
+        # Failing that, many items may have come above it.
+        likely = chain(nearby, range(max(0, items.length - _SEARCHED), items.length))
+        return next(((other, skipped) for other in likely if items.key_of(other) == self._top_key), (index, 0))
 
     def _walk(self, items: Items[LineT], index: int, lines: int) -> _Position:
         """The position so many lines from an item's start. Above the first item, the lines stay negative."""

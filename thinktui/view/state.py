@@ -260,6 +260,7 @@ class Monitor:
 
     def pause(self) -> None:
         self.following = False
+        self.tree.build_the_rest()
 
     def resume(self) -> None:
         self.following = True

@@ -15,7 +15,7 @@ from thinktui.view.lanes import Fork, Lanes
 from thinktui.view.listing import Listing
 from thinktui.view.past import Room
 from thinktui.view.replay import Replay
-from thinktui.view.rows import Folds, Key, Row, build_rows, entry_key, with_crowded_calls_folded
+from thinktui.view.rows import Folds, Key, Row, build_rows, entry_key, rows_so_far, with_crowded_calls_folded
 
 _RECENT_ENTRIES = 8
 
@@ -48,6 +48,8 @@ class TreeView(Listing):
         self.replay: Replay | None = None
         self.is_behind = False
         """Rows above the cursor may be waiting for the user's next move."""
+        self.share_built = 1.0
+        """While the view is at the end of a long session, the rows far above it are not built."""
         self.read_until = 0.0
         """When the user last read this session, if there was news on opening it."""
         self.chosen_at = 0
@@ -61,9 +63,20 @@ class TreeView(Listing):
         if not self.replay:
             self._fold_the_past(unread_after)
         self.folds.crowded_out = set()
-        self.rows, self.is_behind = self._fresh_rows(), False
+        end = None if self.replay else past.the_end(self.session, self.room)
+        self.rows = self._fresh_rows(end)
+        if end and not past.are_enough(self.rows, end, self.room):
+            self.rows, end = self._fresh_rows(), None
+        self.is_behind = end is not None
+        self.share_built = len(end) / len(self.session.entries) if end else 1
         self.newest, self.is_chosen = self._newest_words(), False
         self.move_to(self.newest)
+
+    def build_the_rest(self) -> None:
+        if self.share_built < 1:
+            newest = None if self.newest is None else self.rows[self.newest].key
+            self.rebuild()
+            self.newest = None if newest is None else self.index_of(newest)
 
     def go_to_waiting_call(self, held: str | None) -> None:
         """If one asks for permission, or is the call that a hold names."""
@@ -114,9 +127,12 @@ class TreeView(Listing):
         first = next(iter(self.session.entries.values()), None)
         if first and first.created_at.timestamp() <= read_until:
             self.read_until = read_until
+        self.build_the_rest()
 
     def first_new_row(self) -> int | None:
         if not self.read_until or self.replay:
+            return None
+        if self.share_built < 1 and self.rows[0].entry.created_at.timestamp() > self.read_until:
             return None
         newest = ((row.actions[-1] if row.actions else row.entry) for row in self.rows)
         return next(
@@ -151,7 +167,7 @@ class TreeView(Listing):
     def rebuild(self, key: Key | None = None) -> None:
         """Show the rows as they now are. If the one that was selected is gone, take what stands for it."""
         above, self.rows, self.is_behind = self.rows[: self.cursor + 1], self._fresh_rows(), False
-        self.newest = None
+        self.newest, self.share_built = None, 1
         if above and self.select(key or above[-1].key):
             return
         places = {row.key: index for index, row in enumerate(self.rows)}
@@ -268,15 +284,15 @@ class TreeView(Listing):
             self.show_newest()
         return bool(seqs)
 
-    def _fresh_rows(self) -> list[Row]:
+    def _fresh_rows(self, end: list[Entry] | None = None) -> list[Row]:
         folds = self.folds
         folds.folds_calls_in_chains = self.room.is_outline
         if self.replay:
             unfolded = Folds(
                 folds.only_standing, folds.show_activity, crowded_out=folds.crowded_out, heads_open_chains=False
             )
-            return build_rows(self.file_id, self.session, unfolded, self.replay.entries[: self.replay.shown])
-        return build_rows(self.file_id, self.session, folds)
+            return rows_so_far(self.file_id, self.session, unfolded, self.replay.entries[: self.replay.shown])
+        return build_rows(self.file_id, self.session, folds, end)
 
     def _has_started_over(self) -> bool:
         """It was cleared or cut short, and the rows are of entries that it never had."""

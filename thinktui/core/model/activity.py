@@ -101,9 +101,10 @@ class Turn:
     @property
     def conclusion(self) -> Said | None:
         """The main agent's last words, if it did nothing after them."""
-        own = (entry for entry in reversed(self.entries.values()) if not entry.by.agent)
-        last = next((entry for entry in own if isinstance(entry, Said | Action)), None)
-        return last if isinstance(last, Said) else None
+        for entry in reversed(self.entries.values()):
+            if isinstance(entry, (Said, Action)) and not entry.by.agent:
+                return entry if isinstance(entry, Said) else None
+        return None
 
     def looping(self) -> tuple[Action, int] | None:
         """The latest try of an action that keeps failing, and how often it has failed."""

@@ -20,6 +20,7 @@ from thinktui.core.model.text import first_line, one_line, opening_words
 from thinktui.core.model.tool_names import tool_label
 
 MOST_UNREAD = 99
+_NOTICE_REACH = 20
 QUIET_SECONDS = 120
 # Clients often send nothing when the user answers or presses Esc, so neither status may stand for ever.
 WAITING_SECONDS = 3600
@@ -60,7 +61,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     latest: str = ""
     """How the newest entry begins, or the action that keeps failing."""
     notice: str = ""
-    """What thinktui has had to tell the user since their last prompt or reply."""
+    """What thinktui has lately had to tell the user, unless they have prompted or replied since."""
     lacks_reasoning: bool = False
     """The agent has spoken or acted, and there is no thought and no summary."""
     ask: Ask | None = None
@@ -68,6 +69,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     last_words: str = ""
     """How the turn's last message ends, which is where any question is."""
     turn_seconds: float = 0
+    """Of a turn that has ended."""
     running: str = ""
     """The tool of a call that has not ended."""
     is_in_turn: bool = False
@@ -171,13 +173,15 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     chain = session.tree.latest
     opening = entries[chain.nodes[0].seq] if chain else next(iter(entries.values()))
     turn = activity.turns[-1]
-    loop = turn.looping()
+    loop, conclusion = turn.looping(), turn.conclusion
     repeats = loop[1] if loop else _repeated_thoughts(activity, opening.seq)
     words = (entry for entry in reversed(entries.values()) if is_news(entry))
     name, todos = last.session.name, activity.todos.get(None, ())
     calls = [entry for entry in entries.values() if isinstance(entry, Action)]
     since_commit = takewhile(lambda call: not call.commits, reversed(calls))
-    discards = (call for call in reversed(activity.turns[-1].calls) if call.discards_in and call.state != "skipped")
+    discards = (
+        call for call in reversed(calls) if call.discards_in and call.state != "skipped" and call.seq in turn.entries
+    )
     return Digest(
         id=file_id,
         name=name,
@@ -196,8 +200,8 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         lacks_reasoning=_lacks_reasoning(activity),
         ask=activity.ask,
         error=activity.error,
-        last_words=_ending_of(turn.conclusion.thought) if turn.conclusion else "",
-        turn_seconds=seconds_of(turn),
+        last_words=_ending_of(conclusion.thought) if conclusion else "",
+        turn_seconds=seconds_of(turn) if phase == "ended" else 0,
         running=next((tool_label(call.tool_name) for call in reversed(activity.open_calls)), ""),
         is_in_turn=None in activity.working,
         is_headless=bool(turn.prompt and turn.prompt.is_headless),
@@ -208,7 +212,7 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         progress=(chain.nodes[-1].number, chain.total) if chain else None,
         mid_chain=bool(chain and chain.open),
         ends_with_step=isinstance(last, Step),
-        has_concluded=activity.turns[-1].conclusion is not None,
+        has_concluded=conclusion is not None,
         repeats=repeats,
         looping=bool(loop) or (bool(repeats) and activity.repeats.goes_on),
         overrun=bool(chain and isinstance(opening, Step) and _overran(opening, len(chain.nodes))),
@@ -235,7 +239,8 @@ def _in_a_line(entry: Entry) -> str:
 
 
 def _notice(turn: Turn) -> str:
-    latest = next((entry for entry in reversed(turn.entries.values()) if isinstance(entry, Notice | Reply)), None)
+    recent = islice(reversed(turn.entries.values()), _NOTICE_REACH)
+    latest = next((entry for entry in recent if isinstance(entry, Notice | Reply)), None)
     return latest.thought if isinstance(latest, Notice) else ""
 
 
