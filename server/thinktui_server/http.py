@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from types import FrameType
 from typing import Any
@@ -25,6 +25,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from thinktui import __version__
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import ThinktuiError
+from thinktui_server.accounts import Address, Listener, can_tell
 from thinktui_server.messages import batch_problem, encode, error_reply, parse, takes_batches
 from thinktui_server.service import Service
 from thinktui_server.settings import Settings
@@ -37,34 +38,41 @@ _PATH = "/mcp"
 _SESSION_HEADER = "mcp-session-id"
 # An agent may go quiet overnight, and not every client recovers when its session is forgotten.
 _SESSION_IDLE_SECONDS = 86400
+_ABOUT_THE_TOKEN = "set THINKTUI_TOKEN to a long random text, and have each client send it as Authorization: Bearer"
+_ONLY_ITS_USER = f"This server answers only the account that started it. To let others in, {_ABOUT_THE_TOKEN}.\n"
 
 
 class Gate:
-    """Checks Host, Origin and the bearer token, so that a web page cannot reach the server through a browser."""
+    """Keeps out web pages, by Host and Origin, and other people, by the token or else by their account."""
 
-    def __init__(self, app: ASGIApp, names: Iterable[str], token: str, *, any_address: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, names: Iterable[str], token: str, *, any_address: bool, own_peers: Container[Address] = ()
+    ) -> None:
+        self._own_peers = own_peers
         self._app = app
         self._names = _LOOPBACK_NAMES | {_host_of(f"//{name}") or name.lower() for name in names}
         self._token = os.fsencode(token)
         self._any_address = any_address
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Headers(scope=scope), scope["path"]) if scope["type"] == "http" else None
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers, path: str) -> PlainTextResponse | None:
+    def _refusal(self, scope: Scope) -> PlainTextResponse | None:
+        headers = Headers(scope=scope)
         host = _host_of(f"//{headers.get('host', '')}")
         # Rebinding needs a name, so a bare address is safe as a Host. As an Origin it may be anyone's page.
         if host not in self._names and not (self._any_address and _is_address(host)):
             return PlainTextResponse("This Host is not allowed. Start the server with --allow-host NAME.\n", 421)
         if any(_host_of(origin) not in self._names for origin in headers.getlist("origin")):
             return PlainTextResponse("This Origin is not allowed.\n", 403)
-        if self._token and path != "/healthz":
-            scheme, _, token = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(token.strip().encode("latin-1"), self._token):
-                return PlainTextResponse(
-                    "Send the token as Authorization: Bearer.\n", 401, {"WWW-Authenticate": "Bearer"}
-                )
+        if scope["path"] == "/healthz":
+            return None
+        if not self._token:
+            return None if scope.get("client") in self._own_peers else PlainTextResponse(_ONLY_ITS_USER, 403)
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(token.strip().encode("latin-1"), self._token):
+            return PlainTextResponse("Send the token as Authorization: Bearer.\n", 401, {"WWW-Authenticate": "Bearer"})
         return None
 
 
@@ -244,8 +252,18 @@ def serve_http(settings: Settings) -> None:
         custom_starlette_routes=[Route("/healthz", _health)],
     )
     names = {settings.host, *settings.allowed_hosts} | (set() if is_loopback else {socket.gethostname()})
-    gate = Gate(Front(app, service.end_connection), names, token, any_address=not is_loopback)
-    config = uvicorn.Config(gate, log_config=None, access_log=settings.verbose, timeout_graceful_shutdown=2, ws="none")
+    own_peers = listener.own_peers if isinstance(listener, Listener) else set()
+    gate = Gate(Front(app, service.end_connection), names, token, any_address=not is_loopback, own_peers=own_peers)
+    config = uvicorn.Config(
+        gate,
+        log_config=None,
+        access_log=settings.verbose,
+        timeout_graceful_shutdown=2,
+        ws="none",
+        # Another loop would not call the listener's `accept`, and a proxy's header could name any caller.
+        loop="asyncio",
+        proxy_headers=False,
+    )
     # Uvicorn raises the signal again once it has shut down. This turns that into a normal exit.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     service.start("http")
@@ -264,9 +282,12 @@ def _listen(host: str, port: int, *, has_token: bool) -> tuple[socket.socket, bo
         is_loopback = ipaddress.ip_address(address[0]).is_loopback
         if not is_loopback and not has_token:
             raise ThinktuiError(f"set THINKTUI_TOKEN to listen on {host}, which other machines can reach")
+        if not has_token and not can_tell(str(address[0]), family):
+            raise ThinktuiError(f"this system does not say which account is calling, so {_ABOUT_THE_TOKEN}")
         listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         reason = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
         raise ThinktuiError(f"cannot listen on {host}:{port}: {reason}") from None
     # Asyncio turns off Nagle's delay, 40 ms a reply, only on a socket that names its protocol.
-    return socket.socket(family, socket.SOCK_STREAM, protocol, listener.detach()), is_loopback
+    kind = socket.socket if has_token else Listener
+    return kind(family, socket.SOCK_STREAM, protocol, listener.detach()), is_loopback

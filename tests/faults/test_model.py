@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field
+from io import BytesIO
 from itertools import count
 from typing import NamedTuple
 
@@ -160,7 +161,7 @@ class SpoolMachine(RuleBasedStateMachine):
             document = "\n".join(json_export(Document(self.spool.sessions.path(IDS[name]), IDS[name])))
             # An import delivers nothing, and may add a line that ends the turn.
             copy = Model([*model.lines, Line(None, "activity", ACTIVITY_CAP)])
-            self.put_beside(IDS[name], import_file(self.spool, document.encode(), "shop")[0], copy)
+            self.put_beside(IDS[name], import_file(self.spool, BytesIO(document.encode()), "shop")[0], copy)
 
     def put_beside(self, wanted, got, model):
         assert got not in self.sessions

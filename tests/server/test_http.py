@@ -1,6 +1,9 @@
 import http.client
 import json
+import os
+import re
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -165,3 +168,43 @@ def test_sigterm_ends_it_cleanly_with_a_client_connected(serve, spool):
     web.process.send_signal(signal.SIGTERM)
     assert (web.process.wait(DEADLINE), web.process.stderr.read()) == (0, b"")
     assert not list(spool.servers.iterdir())
+
+
+_AS_NOBODY = """
+import http.client, os, sys, encodings.idna
+os.setuid(65534)
+connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
+headers = {"Content-Type": "application/json", "X-Forwarded-For": "127.0.0.1", "Authorization": "Bearer secret"}
+connection.request("POST", "/mcp?project=shop", sys.argv[2], headers)
+response = connection.getresponse()
+print(response.status, response.read().decode())
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="only root can become another account")
+@pytest.mark.parametrize(("token", "answer"), [("", "403 This server .* THINKTUI_TOKEN"), ("secret", "200 ")])
+def test_another_account_gets_in_only_with_the_token(token, answer, serve):
+    server = serve(http=True, env={"THINKTUI_TOKEN": token})
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "other", "version": "1"}}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+    said = subprocess.run([sys.executable, "-c", _AS_NOBODY, str(server.port), body], capture_output=True, text=True)
+    assert re.match(answer, said.stdout), said
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who is calling")
+def test_the_system_tells_whose_a_connection_is(monkeypatch):
+    from thinktui_server.accounts import is_own
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as client:
+        ends = client.getsockname(), listener.getsockname()
+        assert is_own(*ends)
+        with monkeypatch.context() as patched:
+            patched.setattr(os, "geteuid", lambda: os.getuid() + 1)
+            assert not is_own(*ends)
+    assert not is_own(*ends)
+
+
+def test_where_the_system_cannot_tell_who_is_calling_a_token_is_needed(spool):
+    code = "import thinktui_server.accounts as a; a._TABLES = {}; import thinktui_server.__main__"
+    done = subprocess.run([sys.executable, "-c", code, "--http", "--port", "0"], capture_output=True, timeout=DEADLINE)
+    assert done.returncode == 1 and b"set THINKTUI_TOKEN" in done.stderr

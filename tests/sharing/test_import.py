@@ -1,6 +1,7 @@
 import json
 import shutil
 import tracemalloc
+from io import BytesIO
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_other_encodings_line_ends_and_blank_lines(spool, text, encoding):
 
 
 def test_half_a_surrogate_pair_is_replaced(spool):
-    file_id, _ = import_file(spool, EXPORT.replace("Orders", "\\ud83d").encode(), "shop")
+    file_id, _ = import_file(spool, BytesIO(EXPORT.replace("Orders", "\\ud83d").encode()), "shop")
     assert thoughts(spool, file_id)[0].startswith("\ufffd fail")
 
 
@@ -121,7 +122,7 @@ SECOND_RECORD = EXPORT.splitlines().index("    {", 5) + 1
 )
 def test_a_bad_file_is_explained_and_changes_nothing(spool, data, message):
     with pytest.raises(BadFile, match=message):
-        import_file(spool, data if isinstance(data, bytes) else data.encode(), "shop")
+        import_file(spool, BytesIO(data if isinstance(data, bytes) else data.encode()), "shop")
     assert files_of(spool) == {}
 
 

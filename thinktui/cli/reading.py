@@ -205,13 +205,15 @@ def _sync_if_asked(spool: Spool) -> None:
     from thinktui.settings.config import Config
 
     try:
-        clients = Config(spool).sync
+        config = Config(spool)
     except ThinktuiError as error:
         click.echo(f"thinktui: no transcripts are read: {one_line(str(error))}", err=True)
         return
-    if clients:
+    if config.passed_over:
+        click.echo(f"thinktui: {config.passed_over}", err=True)
+    if config.sync:
         stop = Event()
-        reader = Thread(target=Sync(spool).follow, args=(clients, stop, lambda *_: None), daemon=True)
+        reader = Thread(target=Sync(spool).follow, args=(config.sync, stop, lambda *_: None), daemon=True)
         reader.start()
         click.get_current_context().call_on_close(reader.join)
         click.get_current_context().call_on_close(stop.set)

@@ -59,8 +59,9 @@ def import_command(spool: Spool, file: str) -> None:
             if reading := import_transcript(spool, opened, os.path.abspath(given.name)):
                 say(_what_came_of(reading))
                 return
-            opened.seek(0)
-            file_id, session = import_file(spool, opened.read(), Project().id)
+            file_id, session = import_file(spool, opened, Project().id)
+        except MemoryError:
+            raise ThinktuiError(f"{given.name}: there is not enough memory to read it") from None
         except BadFile as error:
             raise ThinktuiError(f"{given.name}: {error}") from None
     activity = sum(isinstance(entry, Reported) for entry in session.entries.values())

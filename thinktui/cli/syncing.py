@@ -43,10 +43,13 @@ def sync_command(spool: Spool, client: str | None, since: float) -> None:
     finally:
         cache.save()
         sync.save()
-    with suppress(ThinktuiError):  # `doctor` and the monitor tell of a broken config.toml.
-        trash.clear_the_old(spool, Config(spool).keep_days)
+    if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
+        raise ThinktuiError(f"{len(failures)} of {plural(len(outcomes), 'transcript')} not stored: {failures[0]}")
     for name in clients:
         emit(map(one_line, _report(name, [outcome for outcome in outcomes if outcome.source.client == name])))
+    with suppress(ThinktuiError):  # `doctor` and the monitor tell of a broken config.toml.
+        config = Config(spool)
+        emit(filter(None, (config.passed_over, trash.clear_the_old(spool, config.keep_days))))
 
 
 def _report(client: str, outcomes: list[Outcome]) -> list[str]:

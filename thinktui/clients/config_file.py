@@ -100,7 +100,7 @@ class ConfigFile:
             raise ValueError("another program is writing it; try again")
         if text or self.backup.exists():
             has_bom = (before or b"").startswith(codecs.BOM_UTF8)
-            replace_file(self.path, text.encode("utf-8-sig" if has_bom else "utf-8"))
+            replace_file(Path(os.path.realpath(self.path)), text.encode("utf-8-sig" if has_bom else "utf-8"))
         else:
             Path(os.path.realpath(self.path)).unlink()
 

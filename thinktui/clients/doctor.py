@@ -41,7 +41,8 @@ _PASSED_ON = ("PATH", "HOME", "USER", "LANG", "TMPDIR", "SYSTEMROOT", "USERPROFI
 def examine(spool: Spool) -> Iterator[Finding]:
     yield from _examine_spool(spool)
     try:
-        Config(spool)
+        if passed_over := Config(spool).passed_over:
+            yield Finding("note", passed_over)
     except ThinktuiError as error:
         yield Finding("FAIL", str(error), "correct the file, or delete it")
     is_any_set_up = False

@@ -174,7 +174,7 @@ class OwnFile:
         with explaining(self.path):
             if self.text() and not self.is_ours():
                 raise ValueError("thinktui did not write the file that is there")
-            replace_file(self.path, wanted.encode())
+            replace_file(self.path.resolve(), wanted.encode())
         return True
 
     def remove(self) -> bool:

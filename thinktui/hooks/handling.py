@@ -21,7 +21,7 @@ from thinktui.adapters.events import (
 )
 from thinktui.core.storage.files import open_regular
 from thinktui.core.storage.hook_spool import HookSpool, timestamp
-from thinktui.intake.conversation import Conversation, forget_the_old
+from thinktui.intake.conversation import Conversation
 from thinktui.intake.lines import fields_of, our_tool
 from thinktui.intake.recorder import Recorder
 
@@ -61,7 +61,9 @@ def handle_event(
         conversation.is_cancelled = is_cancelled
         recorder = Recorder(conversation)
         if conversation.is_new:
-            forget_the_old(spool)
+            from thinktui.core.storage.leftovers import forget_the_old
+
+            forget_the_old(spool.root)
         *earlier, event = events
         if answers is not None:
             conversation.memory.answers = answers

@@ -2,12 +2,10 @@
 
 import json
 import os
-import time
 from collections.abc import Callable
 
 from thinktui.adapters.events import Adapter, Json, Origin
 from thinktui.core.model import git
-from thinktui.core.storage import claims
 from thinktui.core.storage.claims import checksum
 from thinktui.core.storage.files import open_regular
 from thinktui.core.storage.hook_spool import LOCK_SECONDS, HookSpool, encode
@@ -18,7 +16,6 @@ from thinktui.intake.lines import Place
 FOLDER = "conversations"
 _MAIN = ""
 _REMEMBERED = 50
-_FORGET_AFTER_DAYS = {claims.FOLDER: 1, "moved": 1, "requests": 1, FOLDER: 90}
 
 
 class Memory:
@@ -179,13 +176,3 @@ class Conversation:
         self.memory.project, self.memory.head_file = project.id, project.head_file
         self.memory.default_id = file_id_of(SessionKey(**self.key("default")))
         self.is_new = True
-
-
-def forget_the_old(spool: HookSpool) -> None:
-    from contextlib import suppress
-
-    for folder, days in _FORGET_AFTER_DAYS.items():
-        with suppress(OSError), os.scandir(spool.path(folder)) as files:
-            for file in files:
-                if time.time() - file.stat().st_mtime > days * 86400:
-                    os.unlink(file)

@@ -5,11 +5,12 @@ times and by several readers at once, and each entry is stored once.
 """
 
 import json
+import math
 import os
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from io import BufferedReader
 from pathlib import Path
@@ -51,6 +52,7 @@ from thinktui.intake.recorder import CLOCK_SLACK_SECONDS, EARLIEST, Recorder
 from thinktui.intake.thoughts import StoredThoughts
 from thinktui.intake.transcripts import TranscriptFile
 
+_LONG_AGO_SECONDS = 60
 _SESSIONS_REMEMBERED = 8
 
 
@@ -115,11 +117,17 @@ class Copier:
                     conversation.memory.places[path] = max(conversation.memory.places[path], [file.resume, file.done])
         return reading
 
-    def _conversation(self, adapter: Adapter, origin: Origin) -> Conversation:
+    @contextmanager
+    def _conversation(self, adapter: Adapter, origin: Origin) -> Iterator[Conversation]:
+        """What fails in here is the spool, and not the transcript."""
         conversation = Conversation(self._hook_spool, adapter, origin, "")
-        if os.path.exists(conversation.path):
-            return conversation
-        return Conversation(self._hook_spool, adapter, origin, self._project_of(conversation.owner))
+        if not os.path.exists(conversation.path):
+            conversation = Conversation(self._hook_spool, adapter, origin, self._project_of(conversation.owner))
+        try:
+            with conversation:
+                yield conversation
+        except OSError as error:
+            raise self._spool.write_error(error) from error
 
     def _project_of(self, owner: str) -> str:
         """The project that a server has filed this conversation's thoughts under, if any."""
@@ -136,8 +144,13 @@ class Copier:
         file_ids = {memory.default_id, conversation.file_id, *memory.file_ids, *self._of_relatives(conversation)}
         file_ids |= {file_id_of(SessionKey(**conversation.key(well_formed(name)))) for name in names}
         lines = [line for file_id in file_ids for line in self._session(file_id).lines()]
-        cleared_at = max(memory.lost_at, *(trash.last_cleared(self._spool, file_id) for file_id in file_ids))
-        kept = [item for item in found if item.at > cleared_at or not cleared_at]
+        cleared_at = {
+            is_thought: max(
+                memory.lost_at, *(trash.last_cleared(self._spool, id, by_agents_too=is_thought) for id in file_ids)
+            )
+            for is_thought in (False, True)
+        }
+        kept = [item for item in found if item.at > (cleared_at[item.line["kind"] == "thought"] or -math.inf)]
         reading.cleared = reading.found - sum(item.is_entry for item in kept)
         kept = self._with_thoughts_settled(kept, file_ids, is_hooked=bool(memory.prompted_at))
         new = _within_cap(_joined(_not_among(lines, kept)), self._session(conversation.file_id))
@@ -159,6 +172,8 @@ class Copier:
             if name and not memory.prompted_at:
                 recorder.follow(name, dated)
             recorder.store(dated)
+            if new and dated < time.time() - _LONG_AGO_SECONDS:
+                trash.note_asked_for(self._spool, conversation.file_id)
         reading.file_id = conversation.file_id
 
     def _with_thoughts_settled(self, found: list[_Found], file_ids: set[str], *, is_hooked: bool) -> list[_Found]:

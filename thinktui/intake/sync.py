@@ -16,9 +16,8 @@ from thinktui.adapters.events import Adapter
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.storage.files import open_regular, read_regular, replace_file
-from thinktui.core.storage.hook_spool import HookSpool
+from thinktui.core.storage.leftovers import forget_the_old
 from thinktui.core.storage.spool import Spool
-from thinktui.intake.conversation import forget_the_old
 from thinktui.intake.copying import Copier, Reading, open_transcript
 
 RECENT_SECONDS = 7 * 86400
@@ -42,6 +41,8 @@ class Outcome(NamedTuple):
     reading: Reading | None = None
     """None if it has not changed since it was last read, or if there is a problem."""
     problem: str = ""
+    """With the transcript."""
+    failure: SpoolError | None = None
 
 
 def recent(clients: Iterable[str], seconds: float = RECENT_SECONDS) -> list[Source]:
@@ -82,7 +83,7 @@ class Sync:
             saved = msgspec.json.decode(read_regular(self._path), type=_Saved)
             if saved.version == __version__:
                 self._places = saved.places
-        forget_the_old(HookSpool(str(spool.root)))
+        forget_the_old(spool.root)
 
     def read(self, sources: list[Source]) -> Iterator[Outcome]:
         """No transcript's trouble stops the others."""
@@ -133,8 +134,10 @@ class Sync:
                 if origin.is_fork and puts_off_forks:
                     return None
                 reading = self._copier.copy(adapter, file, origin)
-        except (OSError, SpoolError) as error:
-            return Outcome(source, problem=getattr(error, "strerror", None) or str(error))
+        except SpoolError as error:
+            return Outcome(source, failure=error)
+        except OSError as error:
+            return Outcome(source, problem=error.strerror or str(error))
         self._places[source.path], self._is_saved = (source.modified, source.size, reading.place), False
         return Outcome(source, reading, "" if reading.found or place[1] else NOTHING_IN_IT)
 

@@ -71,7 +71,7 @@ def concerns(digest: Digest) -> list[str]:
 def cleared_by(item: Trashed) -> str:
     if item.by == "keep-days":
         return "keep_days"
-    return item.by.removeprefix("agent-") + " (agent)" if item.by.startswith("agent-") else f"you ({item.by})"
+    return item.by.removeprefix("agent-") + " (agent)" if item.is_by_agent else f"you ({item.by})"
 
 
 def seconds_left(hold: Hold, now: float) -> str:
@@ -190,7 +190,7 @@ def _second_line(digest: Digest, words: Line, marks: Line, width: int) -> Line:
 def draw_trashed(cache: SessionCache, item: Trashed, width: int) -> list[Line]:
     digest = cache.digest(item.id)
     age = duration(cache.clock() - item.cleared_at.timestamp())
-    by: Span = (f"by {cleared_by(item)}", "warning" if item.by.startswith("agent-") else "muted")
+    by: Span = (f"by {cleared_by(item)}", "warning" if item.is_by_agent else "muted")
     second = [("  ", ""), *joined([by, (one_line(digest.project_name), "muted")])]
     return [spread([(digest.title, "bold")], [(age, "muted")], width), clip(second, width)]
 

@@ -154,18 +154,35 @@ class Config:
         except (OSError, ValueError) as error:
             raise ThinktuiError(f"{spool.config}: {getattr(error, 'strerror', None) or error}") from None
 
+        self.passed_over = ""
+        """Says which settings are not obeyed."""
+        if not spool.is_the_users_own:
+            self._only_show()
+
+    def _only_show(self) -> None:
+        """Whoever made the folder must not get to run a command, copy the user's conversations or delete anything."""
+        acting = {"sync": self.sync, "keep_days": self.keep_days, "the alert command": self.alerts.command}
+        self.sync, self.keep_days, self.alerts = (), None, self.alerts._replace(command=())
+        if names := ", ".join(name for name, value in acting.items() if value):
+            self.passed_over = (
+                f"config.toml: not obeyed in a folder given as --spool: {names}. "
+                "If the folder is your own, name it in THINKTUI_SPOOL."
+            )
+
     def remember_theme(self, theme: str) -> None:
         self._save("theme", theme)
         self.theme = theme
 
     def remember_sync(self, clients: tuple[str, ...]) -> None:
-        self._save("sync", list(clients))
+        if self._spool.is_the_users_own:
+            self._save("sync", list(clients))
         self.sync = clients
 
     def _save(self, name: str, value: object) -> None:
         import tomlkit  # Only needed here, and slow to import.
 
-        path = Path(os.path.realpath(self._spool.config))
+        # The user's own may be a link into their dotfiles.
+        path = self._spool.config.resolve() if self._spool.is_the_users_own else self._spool.config
         try:
             self._spool.create()
             document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")

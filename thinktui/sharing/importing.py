@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -46,6 +47,14 @@ from thinktui.sharing.export import EXPORT_FORMAT, EXPORT_VERSION
 from thinktui.sharing.json_file import BadFile, Item, decoded, members, text_of, values
 
 _IMPORTER = Author(client="import")
+_NOT_OURS = (
+    "this is not a JSON export, a spool file or a get_thinking_history reply, nor a transcript of Claude Code or Codex"
+)
+_JUDGED_BYTES = 1 << 20
+"""A file of this size or more is judged by its start, before all of it is decoded."""
+_STARTS_LIKE_OURS = re.compile(
+    rb'\s*\{.*?"(?:thinktui-export"|seq"\s*:\s*\d+\s*,\s*"(?:created_at|session)"|thoughts\\?"\s*:)', re.DOTALL
+)
 
 
 def _steps_of(thoughts: list[Item], reply: dict[str, Any], project: str) -> Iterator[Item]:
@@ -116,8 +125,14 @@ def import_transcript(spool: Spool, opened: BufferedReader, path: str) -> Readin
     return reading
 
 
-def import_file(spool: Spool, data: bytes, project: str) -> tuple[str, Session]:
+def import_file(spool: Spool, opened: IO[bytes], project: str) -> tuple[str, Session]:
     """Returns the new id, and the session. `project` is for a history reply, which names none."""
+    opened.seek(0)
+    start = opened.read(_JUDGED_BYTES)
+    if len(start) == _JUDGED_BYTES and not _STARTS_LIKE_OURS.match(start):
+        raise BadFile(1, _NOT_OURS)
+    opened.seek(0)
+    data = opened.read()
     items = _as_we_wrote_it(data) or _records(text_of(data), project)
     session = Session()
     with NewFile(spool) as new:
@@ -151,11 +166,7 @@ def _records(text: str, project: str) -> Iterable[Item]:
         case [{"content": [{"text": str(inner)}, *_]} | {"result": {"content": [{"text": str(inner)}, *_]}}]:
             return _records(inner, project)
         case [first] if not isinstance(first, dict) or "v" not in first:
-            raise BadFile(
-                items[0].line,
-                "this is not a JSON export, a spool file or a get_thinking_history reply, "
-                "nor a transcript of Claude Code or Codex",
-            )
+            raise BadFile(items[0].line, _NOT_OURS)
     return items
 
 

@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.worker import Worker, WorkerState, get_current_worker
 
 from thinktui.adapters import NAMES, WITH_TRANSCRIPTS
-from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.errors import SpoolBusy, ThinktuiError
 from thinktui.core.model.text import plural
 from thinktui.core.storage import holds, trash
 from thinktui.core.storage.cache import SessionCache
@@ -83,8 +83,8 @@ class ThinktuiApp(BaseApp):
         self._start_checking()
         self.set_interval(_SAVE_MARKS_SECONDS, self.monitor.unread.save)
         self.monitor.unread.save()
-        if self.config.keys.notices:
-            self.tell(" ".join(self.config.keys.notices), seconds=10, is_error=True)
+        if notices := " ".join(filter(None, (self.config.passed_over, *self.config.keys.notices))):
+            self.tell(notices, seconds=10, is_error=True)
         self.show_changes()
 
     def on_unmount(self) -> None:
@@ -168,6 +168,8 @@ class ThinktuiApp(BaseApp):
 
         def tell(outcome: Outcome, left: int) -> None:
             sync.to_read = left
+            if outcome.failure and not isinstance(outcome.failure, SpoolBusy):
+                self.call_later(self.tell, f"A transcript was not stored: {outcome.failure}.", seconds=8, is_error=True)
             if not left and outcome.reading and outcome.reading.stored:
                 # The watcher would tell of it too, but a little later.
                 with suppress(RuntimeError):
@@ -208,9 +210,11 @@ class ThinktuiApp(BaseApp):
         from thinktui.core.storage.watch import watch
 
         spool, stop = self.monitor.cache.spool, get_current_worker().cancelled_event
-        trash.expire(spool)
-        trash.clear_the_old(spool, self.config.keep_days)
-        self.monitor.drafts.expire()
+        if spool.is_the_users_own:
+            trash.expire(spool)
+            self.monitor.drafts.expire()
+        if moved := trash.clear_the_old(spool, self.config.keep_days):
+            self.call_later(self.tell, f"{moved}.", seconds=10)
         for file_ids in watch(spool, self.monitor.cache.stats, stop):
             # Waiting lets changes pile up into one batch while the screen is busy, instead of into a long queue.
             message = SpoolChanged(file_ids)

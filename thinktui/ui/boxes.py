@@ -188,6 +188,7 @@ class Boxes:
         elif self._filter_fault:
             raise InvalidArguments(f"In a filter, {self._filter_fault}.")
         else:
+            self._monitor.obey_filter()
             self._monitor.back(stay=True)
 
     def _notice(self) -> list[Line]:

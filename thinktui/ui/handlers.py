@@ -160,6 +160,8 @@ def toggle_hold(screen: PanesScreen) -> None:
 
 def clear(screen: PanesScreen) -> None:
     cache, file_id = screen.monitor.cache, selected_session(screen.monitor)
+    if not screen.monitor.sessions.admits(file_id):
+        raise ThinktuiError("The filter hides this session, so it was not cleared.")
     what = first_line(cache.digest(file_id).title, 40)
     _show_cleared(screen, what, trash.clear(cache.spool, [file_id], "monitor"))
 

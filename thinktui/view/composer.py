@@ -10,6 +10,7 @@ from thinktui.core.recording.talkback import usual_subject
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.files import replace_file
 from thinktui.core.storage.holds import Hold
+from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.trash import EXPIRY_SECONDS
 
@@ -92,9 +93,8 @@ class Drafts:
 
     def expire(self) -> None:
         """A draft outlasts its session for as long as the trash can bring that back."""
-        for file_id in list(self._saved):
-            path = self._folder / file_id
+        for file in our_files(self._spool.root, "monitor/drafts"):
             with suppress(OSError):
-                if not self._spool.sessions.stat_of(file_id) and time.time() - path.stat().st_mtime > EXPIRY_SECONDS:
-                    path.unlink()
-                    self._saved.discard(file_id)
+                if not self._spool.sessions.stat_of(file.name) and time.time() - file.stat().st_mtime > EXPIRY_SECONDS:
+                    os.unlink(file)
+                    self._saved.discard(file.name)

@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from datetime import date
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import Literal, get_args
 
 from msgspec.structs import replace
@@ -27,9 +27,6 @@ STATUS_WORDS = (*get_args(Status), "looping")
 # A quoted phrase is matched too, so that a `status:` inside it is left alone.
 _STATUS_TERM = re.compile(r'"[^"]*(?:"|$)|(?<!\S)status:(\S*)', re.IGNORECASE)
 Group = Literal["needy", "your turn", "working"] | date
-
-# There is a bound, because every session of a spool that was just copied looks recent.
-_MOST_REVIEWED_AT_START = 200
 
 
 class SessionFilter:
@@ -197,8 +194,8 @@ class SessionList:
         return passed_before != (file_id in self._passed)
 
     def _recent(self) -> list[str]:
-        newest = islice(self._newest_first, _MOST_REVIEWED_AT_START)
-        return [*(self.cache.holds.keys() & self.cache.stats.keys()), *takewhile(self.cache.is_recent, newest)]
+        held = self.cache.holds.keys() & self.cache.stats.keys()
+        return [*held, *takewhile(self.cache.is_recent, self._newest_first)]
 
     def _arrange(self) -> None:
         self.order, self._places = self._in_order(), {}

@@ -448,13 +448,13 @@ class Monitor:
         if self.composer and self.composer.watch_hold() and self.listing is self.tree:
             self.tree.reveal(self.composer.subject.seq)
         if self.following or self.modes.current == "filter":
-            self._obey_filter()
+            self.obey_filter()
         if self.following:
             self._follow()
             self._go_to_waiting_call()
             self.mark_read()
 
-    def _obey_filter(self) -> None:
+    def obey_filter(self) -> None:
         order, shown = self.sessions.order, self.tree.file_id
         if order and shown in self.cache.stats and not self.sessions.admits(shown):
             self.open(order[0])

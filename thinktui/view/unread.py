@@ -5,10 +5,11 @@ from contextlib import suppress
 import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
+from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session
+from thinktui.core.storage import trash
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.files import replace_file
-from thinktui.core.storage.trash import EXPIRY_SECONDS
 
 
 class _Marks(msgspec.Struct):
@@ -23,7 +24,7 @@ class Unread:
 
     def __init__(self, cache: SessionCache) -> None:
         self._cache = cache
-        self._path = cache.spool.root / "monitor" / "read.json"
+        self._path = cache.spool.read_marks
         saved = self._load()
         self._marks = saved or _Marks(cache.clock())
         self._is_saved = saved is not None
@@ -49,9 +50,11 @@ class Unread:
         for file_id, mark in others.read.items() if others else ():
             if mark > marks.read.get(file_id, 0):
                 marks.read[file_id] = mark
-        oldest = self._cache.clock() - EXPIRY_SECONDS
-        marks.read = {id: mark for id, mark in marks.read.items() if id in self._cache.stats or mark > oldest}
-        with suppress(OSError):
+        with suppress(OSError, SpoolError):
+            # Looked at afresh, so that the name of a session that was purged is not written back.
+            spool = self._cache.spool
+            present = {*spool.sessions.ids(), *(item.file_id for item in trash.contents(spool))}
+            marks.read = {id: mark for id, mark in marks.read.items() if id in present}
             replace_file(self._path, msgspec.json.encode(marks))
             self._is_saved = True
 

@@ -68,11 +68,20 @@ class Listener(Struct, frozen=True):
         if self.wait is None:
             return
         words = _GAVE_UP.format(seconds=round(self.wait.seconds_so_far))
-        with suppress(SpoolError), self.writer.open(self.stored.file_id) as session:
-            if shape_key := session.shape.key:
-                head = envelope(session.shape.next_seq, shape_key, self.author, session.shape.keep)
-                head["v"] = 4
-                session.append(Notice(**head, thought=words))
+        with suppress(SpoolError):
+            add_notice(self.writer, self.stored.file_id, self.author, words)
+
+
+def add_notice(writer: Writer, file_id: str, author: Author, words: str) -> int:
+    """Returns its seq, or 0 if there is no such session."""
+    with writer.open(file_id) as session:
+        shape = session.shape
+        if shape.key is None:
+            return 0
+        head = envelope(shape.next_seq, shape.key, author, shape.keep)
+        head["v"] = 4
+        session.append(notice := Notice(**head, thought=words))
+    return notice.seq
 
 
 @contextmanager

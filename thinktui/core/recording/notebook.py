@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from thinktui.core.model.entries import branch_of
+from thinktui.core.model.entries import Author, Report, Thought, branch_of
 from thinktui.core.model.errors import InvalidArguments, SpoolBusy, SpoolError
 from thinktui.core.model.fields import (
     DEFAULT_HISTORY_SIZE,
@@ -24,13 +24,14 @@ from thinktui.core.model.results import Cleared, History, StepResult
 from thinktui.core.model.session import Session
 from thinktui.core.recording import guard
 from thinktui.core.recording.arguments import Arguments
-from thinktui.core.recording.delivery import Stored
+from thinktui.core.recording.delivery import Stored, add_notice
 from thinktui.core.recording.repairs import repaired
 from thinktui.core.recording.steps import new_note, new_refusal, new_step, with_counters
 from thinktui.core.recording.talkback import requeue
 from thinktui.core.storage import trash
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import LOCK_SECONDS, Spool
+from thinktui.core.storage.trash import Trashed
 from thinktui.core.storage.writer import Writer, envelope
 
 HISTORY_BYTES = 60_000
@@ -153,13 +154,26 @@ class Notebook:
     def clear(self, caller: Caller, arguments: Arguments) -> Cleared:
         everything = arguments.values.get("all_sessions", False)
         ids = self._readable_ids(caller) if everything else [file_id_of(caller.key(arguments.session_name))]
-        cleared = trash.clear(self.spool, ids, f"agent-{caller.author.client}")
-        for item in cleared:
-            requeue(self.spool, item)
+        cleared = self._clear_thoughts(ids, caller.author)
         thoughts = sum(len(read_session(self.spool.trash.path(item.id)).tree.nodes) for item in cleared)
         if everything:
             return Cleared(cleared_sessions=len(cleared), cleared_thoughts=thoughts)
         return Cleared(session_id=arguments.session_name, cleared_sessions=1, cleared_thoughts=thoughts)
+
+    def _clear_thoughts(self, file_ids: list[str], author: Author) -> list[Trashed]:
+        """What the user asked and the agent did is not the agent's to clear."""
+        whole, partly = [], {}
+        for file_id in file_ids:
+            lines = list(read_session(self.spool.sessions.path(file_id)).lines())
+            if not any(isinstance(line, Report) for line in lines):
+                whole.append(file_id)
+            elif any(isinstance(line, Thought) for line in lines):
+                # The notice also keeps the cleared seqs from being given out again.
+                partly[file_id] = add_notice(self.writer, file_id, author, "The agent cleared its thinking history.")
+        cleared = trash.clear(self.spool, whole, f"agent-{author.client}", thoughts_before=partly)
+        for item in cleared:
+            requeue(self.spool, item)
+        return cleared
 
     def _readable_ids(self, caller: Caller) -> list[str]:
         tag = f"-{project_tag(caller.project)}"

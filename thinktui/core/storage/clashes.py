@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from thinktui.core.model.digest import Digest
@@ -11,7 +12,6 @@ from thinktui.core.storage.cache import SessionCache
 
 CLASH_SECONDS = 3600
 """A clash needs the user for this long, or until they prompt the agent that caused it."""
-_MOST_LOOKED_AT = 200
 
 
 class Clash(NamedTuple):
@@ -30,7 +30,7 @@ def clash_of(cache: SessionCache, file_id: str) -> Clash | None:
     digest = cache.digest(file_id)
     if (discard := digest.discard) is None or cache.clock() - discard.at > CLASH_SECONDS:
         return None
-    recent = filter(cache.is_recent, cache.newest_first()[:_MOST_LOOKED_AT])
+    recent = takewhile(cache.is_recent, cache.newest_first())
     for other in _open_among(cache, recent, file_id):
         at_risk = [
             path for path, at in other.uncommitted.items() if at <= discard.at and _tree_of(path) == discard.tree

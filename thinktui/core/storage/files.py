@@ -29,12 +29,19 @@ def open_regular(path: AnyPath, flags: int = os.O_RDONLY) -> int:
     except FileNotFoundError:
         if not flags & os.O_CREAT:
             raise
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+        _make_private_folder(os.path.dirname(path))
         descriptor = open_at_once(path, flags)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
     return descriptor
+
+
+def _make_private_folder(path: str) -> None:
+    """`os.makedirs` would give the mode to the last folder alone."""
+    if (parent := os.path.dirname(path)) != path and parent and not os.path.exists(parent):
+        _make_private_folder(parent)
+    os.makedirs(path, 0o700, exist_ok=True)
 
 
 def read_regular(path: AnyPath) -> bytes:
@@ -68,24 +75,26 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 def replace_file(path: "Path", content: bytes) -> None:
-    """Write atomically, through any symlink, keeping the file's permissions and owner. A new file is private."""
+    """Write atomically, keeping the file's permissions and owner. A new file is private.
+
+    A link is replaced, and not followed: one in a spool from elsewhere could lead to any of the user's files.
+    """
     from contextlib import suppress
 
-    target = type(path)(os.path.realpath(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    _make_private_folder(str(path.parent))
+    scratch = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            before = target.stat()
-            scratch.chmod(before.st_mode & 0o7777)
-            if hasattr(os, "chown"):
-                with suppress(PermissionError):
+        if path.is_file() and not path.is_symlink():
+            with suppress(FileNotFoundError, PermissionError):
+                before = path.stat()
+                scratch.chmod(before.st_mode & 0o7777)
+                if hasattr(os, "chown"):
                     os.chown(scratch, before.st_uid, before.st_gid)
-        os.replace(scratch, target)
+        os.replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 

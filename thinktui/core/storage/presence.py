@@ -18,6 +18,7 @@ import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.storage.files import is_still_at, read_regular, write_all
+from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.locking import LockableFile, is_locked, lock_within
 from thinktui.core.storage.spool import Spool
 
@@ -114,10 +115,7 @@ def _sweep(spool: Spool) -> None:
 
 
 def _files(spool: Spool) -> list[Path]:
-    try:
-        return sorted(spool.servers.iterdir())
-    except OSError:
-        return []
+    return sorted(map(Path, our_files(spool.root, "servers")))
 
 
 def find_client(program: str) -> tuple[str | None, list[str]]:

@@ -4,15 +4,18 @@ The new file is made under `drafts/`, without the spool's lock. Only the lines t
 under it, and then the file is moved into place whole.
 """
 
+import heapq
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Self
 
 from thinktui.core.model.entries import (
     MAX_LINE_BYTES,
+    Notice,
     Receipt,
     Record,
     Reply,
@@ -34,6 +37,7 @@ from thinktui.core.storage.files import (
     replace_file,
     write_all,
 )
+from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.lines import whole_lines
 from thinktui.core.storage.locking import LockableFile, is_locked, try_lock
 from thinktui.core.storage.reader import SessionReader, shown_of, with_fields
@@ -91,13 +95,12 @@ class NewFile:
 def discard_abandoned(spool: Spool) -> set[str]:
     """Returns the ids of the sessions whose new files are still being written. Call it under the lock."""
     in_work = set()
-    # The first release wrote its new files to scratch.tmp, and only under the lock.
-    for path in (*spool.drafts.glob("*"), spool.root / "scratch.tmp"):
-        if is_locked(path):
-            in_work.add(path.name.rpartition(".")[0])
+    for file in our_files(spool.root, "drafts"):
+        if is_locked(file.path):
+            in_work.add(file.name.rpartition(".")[0])
         else:
             with suppress(OSError):
-                path.unlink()
+                os.unlink(file)
     return in_work
 
 
@@ -174,18 +177,47 @@ def trim(spool: Spool, file_id: str, seconds: float = LOCK_SECONDS) -> bool:
     return True
 
 
+def split_off_thoughts(spool: Spool, file_id: str, trash_id: str, before: int) -> bool:
+    """Both files keep their seqs. False, with no change, if the session was replaced meanwhile."""
+
+    def is_cleared(line: bytes) -> bool:
+        record = decode_line(line)
+        return isinstance(record, Thought) and record.seq < before
+
+    with (
+        NewFile(spool, file_id) as rest,
+        NewFile(spool) as thoughts,
+        opened(spool, spool.sessions.path(file_id)) as original,
+    ):
+        original.read()
+        thoughts.write(filter(is_cleared, original.lines()))
+        rest.write(filterfalse(is_cleared, original.lines()))
+        thoughts.sync()
+        rest.sync()
+        with spool.locked():
+            if not original.is_in_place():
+                return False
+            thoughts.move_to(spool.trash.path(trash_id))
+            original.replace(rest)
+    return True
+
+
 def merge(spool: Spool, trash_id: str, file_id: str) -> bool:
-    """Put a cleared session in front of the present one. False, with no change, if that was replaced meanwhile."""
+    """Put what was cleared back into the present session. False, with no change, if that was replaced meanwhile."""
     with (
         NewFile(spool, file_id) as new,
         opened(spool, spool.trash.path(trash_id)) as cleared,
         opened(spool, spool.sessions.path(file_id)) as present,
     ):
         merged = cleared.read()
-        new.write(cleared.lines())
-        sequel = _Sequel(merged)
         present.read()
-        new.write(map(sequel.take, present.lines()))
+        if _was_split_off(cleared, present):
+            sequel = _Sequel(merged := SessionShape())
+            new.write(map(sequel.take, heapq.merge(cleared.lines(), present.lines(), key=_seq_of)))
+        else:
+            new.write(cleared.lines())
+            sequel = _Sequel(merged)
+            new.write(map(sequel.take, present.lines()))
         new.sync()
         with spool.locked():
             if not cleared.is_in_place():
@@ -198,6 +230,21 @@ def merge(spool: Spool, trash_id: str, file_id: str) -> bool:
             cleared.file.close()
             despite_readers(os.unlink, cleared.path)
     return True
+
+
+def _was_split_off(cleared: Original, present: Original) -> bool:
+    """The gaps that its thoughts left are still there, and after them the notice that told of the clear."""
+    thoughts = list(filter(None, map(decode_line, cleared.lines())))
+    if not (thoughts and all(isinstance(record, Thought) for record in thoughts)):
+        return False
+    rest = list(filter(None, map(decode_line, present.lines())))
+    has_notice = any(isinstance(record, Notice) and record.seq > thoughts[-1].seq for record in rest)
+    return has_notice and {record.seq for record in thoughts}.isdisjoint(record.seq for record in rest)
+
+
+def _seq_of(line: bytes) -> int:
+    record = decode_line(line)
+    return record.seq if record else 0
 
 
 def move_activity(spool: Spool, source_id: str, target: SessionKey, seconds: float) -> bool:

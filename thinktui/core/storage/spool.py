@@ -1,6 +1,7 @@
 """The spool folder: where things are, and the one lock."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,11 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from thinktui.core.model.errors import SpoolBusy, SpoolError
-from thinktui.core.storage.files import open_at_once, read_regular
+from thinktui.core.storage.files import open_at_once, open_regular, read_regular
+from thinktui.core.storage.leftovers import FILE_ID
 from thinktui.core.storage.locking import LockableFile, lock_within
 
 LOCK_SECONDS = 2.0
 SUFFIX = ".jsonl"
+_OUR_ID = re.compile(f"{FILE_ID}(?:@.+)?")
 
 
 class FileStat(NamedTuple):
@@ -41,7 +44,9 @@ class SessionFolder:
             found = os.stat(self.path(file_id))
         except OSError:
             return None
-        return FileStat(found.st_mtime, found.st_size) if found.st_size and stat.S_ISREG(found.st_mode) else None
+        if not (found.st_size and stat.S_ISREG(found.st_mode) and self._is_ours(file_id)):
+            return None
+        return FileStat(found.st_mtime, found.st_size)
 
     def stats(self) -> dict[str, FileStat]:
         stats = {}
@@ -62,11 +67,23 @@ class SessionFolder:
     def _files(self) -> list[os.DirEntry[str]]:
         try:
             with os.scandir(self.directory) as files:
-                return [file for file in files if file.name.endswith(SUFFIX) and _is_file(file)]
+                found = (file for file in files if file.name.endswith(SUFFIX) and _is_file(file))
+                return [file for file in found if self._is_ours(file.name.removesuffix(SUFFIX))]
         except FileNotFoundError:
             return []
         except OSError as error:
             raise SpoolError(f"cannot read {self.directory}: {error.strerror}") from error
+
+    def _is_ours(self, file_id: str) -> bool:
+        """Another program's file is no session, so nothing clears it. One of ours may have been renamed."""
+        if _OUR_ID.fullmatch(file_id):
+            return True
+        try:
+            with open(open_regular(self.path(file_id)), "rb") as file:
+                start = file.read(65536)
+        except OSError:
+            return False
+        return all(field in start for field in (b'"kind"', b'"seq"', b'"created_at"', b'"session"'))
 
 
 def _is_file(entry: os.DirEntry[str]) -> bool:
@@ -97,8 +114,16 @@ class Spool:
         self.drafts = self.root / "drafts"
         self.purged = self.root / "purged"
         """An empty file for each deleted session, dated when that was cleared, so that no transcript brings it back."""
+        self.kept = self.root / "kept"
+        """An empty file for each old session that the user has brought in or back, dated when they did."""
+        self.read_marks = self.root / "monitor" / "read.json"
         self.config = self.root / "config.toml"
         self._lock = str(self.root / "lock")
+
+    @property
+    def is_the_users_own(self) -> bool:
+        """It is the one that they get without `--spool`. Any other folder may have come from anywhere."""
+        return os.path.realpath(self.root) == os.path.realpath(Spool().root)
 
     def create(self) -> None:
         for folder in (self.root, self.sessions.directory, self.trash.directory, self.holds, self.servers, self.mail):

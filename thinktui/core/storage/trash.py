@@ -4,18 +4,22 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple, Self
 
+from thinktui.core.model.entries import SessionKey
 from thinktui.core.model.errors import SpoolError, ThinktuiError
 from thinktui.core.model.fields import DEFAULT_SESSION
-from thinktui.core.model.identity import is_copy, slug
+from thinktui.core.model.identity import file_id_of, is_copy, slug
+from thinktui.core.model.text import plural
 from thinktui.core.storage import holds
 from thinktui.core.storage.claims import checksum
 from thinktui.core.storage.files import despite_readers, open_regular, read_regular, replace_file
-from thinktui.core.storage.rewriting import discard_abandoned, merge
+from thinktui.core.storage.leftovers import our_files
+from thinktui.core.storage.rewriting import discard_abandoned, merge, split_off_thoughts
 from thinktui.core.storage.spool import Spool
 
 EXPIRY_SECONDS = 30 * 86400
@@ -41,6 +45,10 @@ class Trashed(NamedTuple):
         return f"{self.file_id}@{self.microseconds}@{self.by}"
 
     @property
+    def is_by_agent(self) -> bool:
+        return self.by.startswith("agent-")
+
+    @property
     def cleared_at(self) -> datetime:
         return datetime.fromtimestamp(self.microseconds / 1e6, UTC)
 
@@ -55,8 +63,13 @@ def contents(spool: Spool) -> list[Trashed]:
     return sorted(items, key=lambda item: (-item.microseconds, item.file_id))
 
 
-def clear(spool: Spool, file_ids: Iterable[str], by: str) -> list[Trashed]:
-    """Move sessions to the trash, as one step for undo. `by` is `monitor`, `command-line` or `agent-CLIENT`."""
+def clear(
+    spool: Spool, file_ids: Iterable[str], by: str, *, thoughts_before: Mapping[str, int] | None = None
+) -> list[Trashed]:
+    """Move sessions to the trash, as one step for undo. `by` is `monitor`, `command-line` or `agent-CLIENT`.
+
+    Of each session in `thoughts_before`, only the thoughts before that seq go.
+    """
     now = time.time_ns() // 1000
     cleared = []
     for file_id in file_ids:
@@ -65,20 +78,35 @@ def clear(spool: Spool, file_ids: Iterable[str], by: str) -> list[Trashed]:
         with spool.locked():
             while os.path.lexists(spool.trash.path(item.id)):
                 item = item._replace(microseconds=item.microseconds + 1)
-            if not by.startswith("agent-"):
+            if not item.is_by_agent:
                 holds.remove(spool, file_id)
             if _move(spool, spool.sessions.path(file_id), spool.trash.path(item.id)):
                 cleared.append(item)
                 spool.unmark_mail(file_id)
+    for file_id, seq in (thoughts_before or {}).items():
+        item = Trashed(file_id, now, slug(by))
+        if not any(split_off_thoughts(spool, file_id, item.id, seq) for _ in range(_MERGE_TRIES)):
+            raise SpoolError(f"session {file_id} is being rewritten; try again")
+        cleared.append(item)
     expire(spool)
     return cleared
 
 
-def clear_the_old(spool: Spool, days: float | None) -> None:
-    with suppress(SpoolError):
-        stats = spool.sessions.stats() if days else {}
-        if old := [id for id, stat in stats.items() if days and time.time() - stat.modified > days * 86400]:
-            clear(spool, old, "keep-days")
+def clear_the_old(spool: Spool, days: float | None) -> str:
+    """Says what was moved, if anything. A session counts as new when the user has just asked for it."""
+    if not days:
+        return ""
+    limit = time.time() - days * 86400
+    try:
+        old = [id for id, stat in spool.sessions.stats().items() if stat.modified < limit]
+        cleared = clear(spool, [id for id in old if _noted(spool.kept, id) < limit], "keep-days") if old else []
+    except SpoolError as error:
+        return f"keep_days has cleared nothing more: {error}"
+    return f"Moved {plural(len(cleared), 'session')} to the trash: keep_days is {days:g}" if cleared else ""
+
+
+def note_asked_for(spool: Spool, file_id: str) -> None:
+    _note(spool.kept, file_id, time.time())
 
 
 def restore(spool: Spool, item: Trashed, *, beside: bool = True) -> str:
@@ -89,6 +117,7 @@ def restore(spool: Spool, item: Trashed, *, beside: bool = True) -> str:
             return ""
         if not _move(spool, spool.trash.path(item.id), spool.sessions.path(file_id)):
             raise ThinktuiError(f"{item.file_id} is no longer in the trash")
+        note_asked_for(spool, file_id)
         # A reply may be queued in it. On a full disk the session still comes back, and its server delivers.
         with suppress(OSError):
             if not is_copy(file_id):
@@ -118,14 +147,14 @@ def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) 
     for item in items:
         with spool.locked(), suppress(FileNotFoundError):
             despite_readers(os.unlink, spool.trash.path(item.id))
-            _note_purge(spool, item.file_id, item.microseconds / 1e6)
+            _note(spool.purged, item.file_id, item.microseconds / 1e6)
             purged.add(item.file_id)
     for file_id in file_ids:
         with spool.locked(), suppress(FileNotFoundError):
             holds.remove(spool, file_id)
             spool.unmark_mail(file_id)
             despite_readers(os.unlink, spool.sessions.path(file_id))
-            _note_purge(spool, file_id, time.time())
+            _note(spool.purged, file_id, time.time())
             purged.add(file_id)
     with spool.locked():
         discard_abandoned(spool)
@@ -136,15 +165,22 @@ def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) 
 def _remove_traces(spool: Spool, file_ids: set[str]) -> None:
     """A session's id holds its name."""
     for file_id in file_ids:
-        with suppress(OSError):
-            (spool.reply_drafts / file_id).unlink()
+        for path in (spool.reply_drafts / file_id, spool.kept / checksum(file_id)):
+            with suppress(OSError):
+                path.unlink()
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        marks = json.loads(read_regular(spool.read_marks))
+        if not file_ids.isdisjoint(marks["read"]):
+            marks["read"] = {id: mark for id, mark in marks["read"].items() if id not in file_ids}
+            replace_file(spool.read_marks, json.dumps(marks).encode())
     if not (named := {file_id for file_id in file_ids if not file_id.startswith(f"{DEFAULT_SESSION}-")}):
         return
-    for path in spool.moved.glob("*"):
-        with suppress(OSError):
-            if read_regular(path).decode(errors="replace") in named:
-                path.unlink()
-    for path in (spool.root / "conversations").glob("*.json"):
+    for folder, id_in in _NAMING_A_SESSION.items():
+        for path in map(Path, our_files(spool.root, folder)):
+            with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+                if id_in(path) in named:
+                    path.unlink()
+    for path in map(Path, our_files(spool.root, "conversations")):
         # The file stays, since it says how far the transcript has been read.
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             known = json.loads(read_regular(path))
@@ -154,22 +190,34 @@ def _remove_traces(spool: Spool, file_ids: set[str]) -> None:
                 replace_file(path, json.dumps(kept | {"lost_at": time.time()}).encode())
 
 
-def last_cleared(spool: Spool, file_id: str) -> float:
-    """When a session was last cleared or purged, unless that was undone; else 0."""
-    times = [item.microseconds / 1e6 for item in contents(spool) if item.file_id == file_id]
-    return max([_last_purged(spool, file_id), *times])
+def _claimed_session(path: Path) -> str:
+    claim = json.loads(read_regular(path))
+    return file_id_of(SessionKey(claim["session"], claim["project"]))
 
 
-def _last_purged(spool: Spool, file_id: str) -> float:
+_NAMING_A_SESSION: dict[str, Callable[[Path], str]] = {
+    "moved": lambda path: read_regular(path).decode(),
+    "requests": lambda path: path.stem,
+    "calls": _claimed_session,
+}
+
+
+def last_cleared(spool: Spool, file_id: str, *, by_agents_too: bool) -> float:
+    """When a session was last cleared or purged, unless that was undone; else 0. An agent clears only thoughts."""
+    items = (item for item in contents(spool) if item.file_id == file_id and (by_agents_too or not item.is_by_agent))
+    return max([_noted(spool.purged, file_id), *(item.microseconds / 1e6 for item in items)])
+
+
+def _noted(folder: Path, file_id: str) -> float:
     try:
-        return (spool.purged / checksum(file_id)).stat().st_mtime
+        return (folder / checksum(file_id)).stat().st_mtime
     except OSError:
         return 0
 
 
-def _note_purge(spool: Spool, file_id: str, when: float) -> None:
-    """Under a name that does not give the session's away."""
-    path, when = spool.purged / checksum(file_id), max(when, _last_purged(spool, file_id))
+def _note(folder: Path, file_id: str, when: float) -> None:
+    """A time for a session, under a name that does not give the session's away."""
+    path, when = folder / checksum(file_id), max(when, _noted(folder, file_id))
     with suppress(OSError):
         os.close(open_regular(path, os.O_WRONLY | os.O_CREAT))
         os.utime(path, (when, when))
