@@ -26,6 +26,39 @@ PLACES = (
     "login --password {}",
     "machine db login app password {}",
 )
+# These stand for the spellings that nobody thought of. So add no rule to suit one of them.
+OTHER_SPELLINGS = (
+    'private static final String CLIENT_SECRET = "{}";',
+    'val apiKey: String = System.getenv("API_KEY") ?: "{}"',
+    'let token = env::var("TOKEN").unwrap_or_else(|_| "{}".into());',
+    'static const char *password = "{}";',
+    "$db_password = getenv('DB_PASSWORD') ?: '{}';",
+    'config :shop, secret_key_base: "{}"',
+    "my $passwd = q({});",
+    '(def api-key "{}")',
+    'Sys.setenv(OPENAI_API_KEY = "{}")',
+    '$env:API_TOKEN = "{}"',
+    'ConvertTo-SecureString "{}" -AsPlainText',
+    'variable "db_password" {{\n  default = "{}"\n}}',
+    '<add key="ApiKey" value="{}" />',
+    "<key>APIKey</key>\n<string>{}</string>",
+    'headers.set("X-Api-Key", "{}")',
+    'auth=("admin", "{}")',
+    'client = Anthropic(api_key=os.environ.get("KEY", "{}"))',
+    "redis-cli -a {} ping",
+    "requirepass {}",
+    "kubectl create secret generic db --from-literal=password={}",
+    "gh secret set DEPLOY_TOKEN --body {}",
+    "heroku config:set SESSION_SECRET={}",
+    "aws configure set aws_secret_access_key {}",
+    "set -x GITHUB_TOKEN {}",
+    "//registry.example/:_authToken={}",
+    "password: >-\n  {}",
+    "| API key | {} |",
+    "The staging password is {}.",
+    'signingPassword "{}"',
+    'jwt.sign(payload, "{}")',
+)
 PREFIXES = ("sk-proj-", "ghp_", "glpat-", "xoxb-", "hf_", "npm_", "AIza", "sk_live_", "dop_v1_", "hvs.")
 WRAPPINGS = {
     "plain": "{}".format,
@@ -64,3 +97,6 @@ if __name__ == "__main__":
         missed.update(misses)
         print(f"{name}: {len(secrets) - len(misses)} of {len(secrets)}")
     print("missed:", dict(missed))
+    trials = [(place, "".join(CHANCE.choices(LETTERS, k=24))) for place in OTHER_SPELLINGS * 10]
+    missed = Counter(place for place, secret in trials if secret in masked_and_cut(place.format(secret)))
+    print(f"other spellings: {len(trials) - missed.total()} of {len(trials)}\nmissed:", dict(missed))

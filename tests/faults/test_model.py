@@ -130,8 +130,9 @@ class SpoolMachine(RuleBasedStateMachine):
 
     @rule(which=WRITERS, name=NAMES, goes_on=st.booleans())
     def clear(self, which, name, goes_on):
-        # An agent's own clear keeps replies and holds, as test_addressing_model.py checks.
-        if IDS[name] in self.held or self.sessions.get(IDS[name], Model()).queue:
+        # An agent's own clear keeps replies, holds and activity, as test_addressing_model.py and test_harm.py check.
+        model = self.sessions.get(IDS[name], Model())
+        if IDS[name] in self.held or model.queue or {"prompts", "activity"} & {line.group for line in model.lines}:
             trash.clear(self.spool, [IDS[name]], "monitor")
         else:
             self.writers[which][0].store.clear(name)

@@ -93,6 +93,28 @@ def test_a_key_is_known_by_its_format(key):
         '["login", "--password", "«swordfish»"]',
         "<password>«swordfish»</password>",
         'token = login(password="«swordfish»")',
+        "const apiKey = `«swordfish»`;",
+        "const apiKey =\n  '«swordfish»';",
+        'SECRET_KEY = (\n    "«swordfish»"\n)',
+        "const key = process.env.API_KEY || '«swordfish»'",
+        "const key = process.env['API_KEY'] ?? \"«swordfish»\"",
+        'getenv("SECRET_KEY", "«swordfish»")',
+        "env('DB_PASSWORD', default='«swordfish»')",
+        'os.getenv("SECRET_KEY") or "«swordfish»"',
+        'var apiKey string = "«swordfish»"',
+        'const API_KEY: &\'static str = r"«swordfish»";',
+        'api_key: Optional[str] = "«swordfish»"',
+        'char password[] = "«swordfish»";',
+        'password <- "«swordfish»"',
+        'builder.setPassword("«swordfish»")',
+        '#define API_KEY "«swordfish»"',
+        "ENV API_KEY «swordfish»\nRUN make",
+        "API_KEY ?= «Zq8vN3kLp0Xw7RtY4m»",
+        "image: ${DB_PASSWORD:-«swordfish»}",
+        '{"user": "app", "pass": "«hunter22»"}',
+        'password = SecretStr("«Zq8vN3kLp0Xw7RtY4m»")',
+        'const stripeKey = "«Zq8vN3kLp0Xw7RtY4m»"',
+        "**Token:** «Zq8vN3kLp0Xw7RtY4m»",
         "TOKEN=«" + "a1" * 2000 + "» next",
     ],
     ids=lambda marked: marked[:40],
@@ -138,6 +160,18 @@ def test_a_secret_is_known_by_what_comes_before_it(marked):
         ': "${API_KEY:?missing}"',
         "CACHE_KEY = 'user_list'; PASSWORD_FILE=/run/db; TOKEN_URL=https://a.example/2",
         "echo '-----BEGIN PRIVATE KEY-----'; rm -rf build",
+        "TOKEN=`whoami` && API_KEY=`cat key`",
+        '{"pass": "yes", "key": "user_2_profile", "publicKey": "Zq8vN3kLp0Xw7RtY4m"}',
+        '{"key": "123e4567-e89b-12d3-a456-426614174000"}',
+        'require("password", "username")',
+        'login(password=given, request="a1b2c3d4e5f6a7b8")',
+        "if password:\n    'a docstring'",
+        'token = os.getenv("TOKEN") or "missing token"',
+        "set the password first",
+        "| `WEBHOOK_SECRET` | `src/github/app.ts:42` |",
+        "create({ token: `approval:${order}` })",
+        "It uses `API_KEY`) or `Provider`",
+        'key: PKCS12PrivateKeyTypes | None, TOKEN_KEY = Oid("1.2.840.10045.2.1")',
         "mkdir -p build && mysql -p shop",
     ],
 )
@@ -186,5 +220,7 @@ def test_a_text_with_no_cue_costs_no_import_and_no_pattern():
 
 def test_repetitive_text_does_not_hang():
     units = ["token=$", 'token="$', "secret", "-eyJaaaaaaaa", "sk-", "://a:", "PRIVATE KEY ", "token ", "curl -u "]
-    code = f"print(all(mask('-----BEGIN @ ' + unit * (300_000 // len(unit))) for unit in {units}))"
-    assert alone(code) == "True"
+    units += ["key=", "pass ", "API_KEY || ", ".env:", "+++ .env\n", "a.env=", "TOKEN: a ", "a", "KEY a1"]
+    code = "from thinktui.core.model.masking import mask\n"
+    code += f"print(all(mask('-----BEGIN @ .env = ' + unit * (50_000 // len(unit))) for unit in {units}))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=DEADLINE).stdout.strip() == b"True"

@@ -37,6 +37,8 @@ class Memory:
         """The ledger of what was stored lately."""
         self.claims: list[str] = []
         """The names of the latest claims that its hooks left for the server."""
+        self.secrets: list[str] = []
+        """Hashes of the long values that were masked."""
         self.prompted_at = 0.0
         """When a hook last told of a prompt."""
         self.context_tokens = 0
@@ -112,7 +114,7 @@ class Conversation:
         project, folder = self.memory.project, self.origin.folder
         is_folder = os.path.isabs(project) or project[1:3] in (":\\", ":/")
         root = project if is_folder else self.origin.workspace or (git.find_repository(folder) or [folder])[0]
-        return Place(root, folder or root, is_now=is_now)
+        return Place(root, folder or root, is_now=is_now, secrets=self.memory.secrets)
 
     def key(self, name: str) -> dict[str, str]:
         return {"name": name, "project": self.memory.project} | ({"owner": self.owner} if name == "default" else {})

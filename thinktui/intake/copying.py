@@ -112,6 +112,7 @@ class Copier:
             with self._conversation(adapter, origin) as conversation:
                 if not conversation.is_locked:
                     raise SpoolBusy("a hook of this conversation has kept it locked")
+                conversation.place().secrets.remember(place.secrets.hashes)
                 self._store(conversation, found, reading)
                 if (path := file.transcript.path) in conversation.memory.places:
                     conversation.memory.places[path] = max(conversation.memory.places[path], [file.resume, file.done])

@@ -7,6 +7,7 @@ from thinktui.core.model.diffs import Hunk, hunks_between, hunks_of_replacement,
 from thinktui.core.model.masking import mask
 from thinktui.core.storage.claims import checksum
 from thinktui.core.storage.files import open_regular
+from thinktui.intake.secrets import values_in
 
 KEPT_DIFF_CHARACTERS = 100_000
 """For all the files of one call together."""
@@ -40,6 +41,15 @@ def files_of(edits: list[Edit], root: str, folder: str) -> list[Json]:
             {"path": _relative(absolute, root), **counts, **{name: fact for name, fact in facts.items() if fact}}
         )
     return files
+
+
+def secret_values(edits: list[Edit], folder: str) -> set[str]:
+    values = set()
+    for edit in edits:
+        if any("\n" not in new.strip() for _, new in edit.replacements):
+            known = edit.before or edit.diff or _text_in(_absolute(edit.path, folder))
+            values |= values_in(edit, known)
+    return values
 
 
 def look_before(edit: Edit, folder: str) -> None:

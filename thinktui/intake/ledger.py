@@ -6,6 +6,7 @@ transcript, and nearly the same if one is a hook's. Each stored line stands for 
 
 from thinktui.adapters.events import Json
 from thinktui.adapters.payloads import text
+from thinktui.core.model.masking import MASK
 from thinktui.core.storage.claims import checksum
 
 NEAR_SECONDS = 300
@@ -28,8 +29,14 @@ def key_of(line: Json) -> str:
     if kind == "title":
         return f"title {text(line, 'given_by')} {checksum(text(line, 'title'))}"
     # The end, because a client may put a tag before a prompt in one place and not in the other.
-    ending = "".join(text(line, "thought")[-4 * _ENDING_CHARACTERS :].split())[-_ENDING_CHARACTERS:]
+    words = text(line, "thought")[-8 * _ENDING_CHARACTERS :].split()
+    ending = "".join(word for word in words if not _may_be_masked(word))[-_ENDING_CHARACTERS:]
     return f"{kind} {checksum(agent + state + ending)}"
+
+
+def _may_be_masked(word: str) -> bool:
+    """One reading may know a secret that another did not know yet."""
+    return len(word) >= len(MASK) and word.isascii() and (MASK in word or (len(word) >= 16 and not word.isalpha()))
 
 
 def _key_without_id(line: Json) -> str:

@@ -30,9 +30,11 @@ from thinktui.adapters.payloads import (
     terminal_text,
     text,
 )
+from thinktui.core.model.known_secrets import KnownSecrets, without
 from thinktui.core.model.masking import mask
 from thinktui.core.model.readable import without_json
 from thinktui.core.storage.hook_spool import timestamp
+from thinktui.intake.secrets import masked_throughout, source_of
 
 # The longer of two names that end alike comes first.
 OUR_TOOLS = (
@@ -55,8 +57,9 @@ _KEPT_BODY_CHARACTERS = 30_000
 class Place:
     """Where a conversation works."""
 
-    def __init__(self, root: str, folder: str, *, is_now: bool = False) -> None:
+    def __init__(self, root: str, folder: str, *, is_now: bool = False, secrets: list[str] | None = None) -> None:
         self.root, self.folder = root, folder
+        self.secrets = KnownSecrets([] if secrets is None else secrets)
         self.is_now = is_now
         """The client is waiting for this hook, so the files are as the event found or left them."""
 
@@ -109,6 +112,11 @@ def _as_the_server_reads(given: object) -> str | None:
 
 
 def line_of(event: Event, place: Place) -> Json | None:
+    line = _line_of(event, place)
+    return line and masked_throughout(line, event, place.secrets)
+
+
+def _line_of(event: Event, place: Place) -> Json | None:
     match event:
         case Prompted() if event.text:
             return _line("prompt", event, thought=masked_and_cut(event.text, KEPT_WORDS_CHARACTERS))
@@ -133,7 +141,7 @@ def line_of(event: Event, place: Place) -> Json | None:
             )
             took = None if event.duration_ms is None else max(0, event.duration_ms)
             outcome |= {
-                "output": masked_and_cut(output, source=_source_of(event.call)),
+                "output": masked_and_cut(output, source=source_of(event.call)),
                 "exit_code": event.exit_code,
                 "duration_ms": took,
             }
@@ -157,7 +165,7 @@ def fields_of(call: Call, place: Place) -> Json:
         return {}
     arguments = call.arguments
     whole = call.text or (
-        arguments if isinstance(arguments, str) else json_text(arguments or {}, _source_of(call) * bool(call.edits))
+        arguments if isinstance(arguments, str) else json_text(arguments or {}, source_of(call) * bool(call.edits))
     )
     is_json = not (call.text or isinstance(arguments, str))
     stored = cut_short(whole) if is_json else masked_and_cut(whole, is_command=call.category == "shell")
@@ -178,23 +186,21 @@ def fields_of(call: Call, place: Place) -> Json:
 
 def _action(event: Event, call: Call, place: Place, state: str, **outcome: object) -> Json:
     folder = os.path.join(place.folder, call.folder)
+    values: set[str] = set()
     if call.edits:
         from thinktui.intake import edits
 
         for edit in call.edits if place.is_now else ():
             (edits.look_after if isinstance(event, Ended) else edits.look_before)(edit, folder)
         outcome["files"] = edits.files_of(call.edits, place.root, folder)
+        values = edits.secret_values(call.edits, folder)
     if call.category == "shell" and "git" in call.text:
         outcome["discards_in"] = _tree_at_risk(call.text, folder)
-    return {"thought": "", "tool_name": ""} | _line(
-        "action", event, call.id, **fields_of(call, place), state=state, **outcome
-    )
-
-
-def _source_of(call: Call) -> str:
-    return call.text[:2000] or next(
-        filter(None, (text(call.arguments, key) for key in ("file_path", "filePath", "path"))), ""
-    )
+    fields = fields_of(call, place) | outcome
+    if values:
+        place.secrets.learn(values)
+        fields |= {name: without(values, fields.get(name), are_sure=True) for name in ("input", "files", "output")}
+    return {"thought": "", "tool_name": ""} | _line("action", event, call.id, **fields, state=state)
 
 
 def _of_a_command(event: Ended, output: str) -> Json:

@@ -24,6 +24,7 @@ from thinktui.core.model.entries import (
     decode_line,
 )
 from thinktui.core.model.kinds import kind
+from thinktui.core.model.known_secrets import without
 from thinktui.core.model.masking import mask, mask_json, may_hold_secret
 from thinktui.core.model.repeats import MIN_RUN
 from thinktui.core.model.session import Session, SessionShape
@@ -58,17 +59,30 @@ class Document:
 
     def lines(self) -> Iterator[bytes]:
         """The session's records as JSON, with any fields and records that only a later release knows."""
+        secrets = set() if self._raw else self._secrets
+        for record in self._records():
+            line = msgspec.json.encode(record)
+            if not self._raw and (secrets or may_hold_secret(line.decode())):
+                line = msgspec.json.encode(without(secrets, mask_json(record)))
+            yield line
+
+    def _records(self) -> Iterator[object]:
         for line in each_shown_line(self._path):
             record = decode_line(line)
             if not isinstance(record, Unreadable) or record.newer:
                 try:
-                    yield self._masked(msgspec.json.decode(line.removeprefix(BOM_UTF8)))
+                    yield msgspec.json.decode(line.removeprefix(BOM_UTF8))
                 except DECODE_ERRORS:  # In a field that this release otherwise never looks at.
                     self.skipped = self.skipped or "a damaged line skipped"
 
-    def _masked(self, record: object) -> bytes:
-        line = msgspec.json.encode(record)
-        return line if self._raw or not may_hold_secret(line.decode()) else msgspec.json.encode(mask_json(record))
+    @cached_property
+    def _secrets(self) -> set[str]:
+        """One that a thought names may stand in another without its name."""
+        found: set[str] = set()
+        for record in self._records():
+            if may_hold_secret(msgspec.json.encode(record).decode()):
+                mask_json(record, found=found)
+        return found
 
     @cached_property
     def session(self) -> Session:

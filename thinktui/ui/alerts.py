@@ -8,6 +8,7 @@ from itertools import takewhile
 
 from textual.worker import get_current_worker
 
+from thinktui.core.model.masking import mask
 from thinktui.core.model.text import one_line
 from thinktui.ui.base import BaseApp
 from thinktui.view.needs import Alert
@@ -41,7 +42,7 @@ def _ring(app: BaseApp, alerts: list[Alert]) -> None:
         app.bell()
     if alerts and settings.notice:
         more = f" (and {len(alerts) - 1} more)" if len(alerts) > 1 else ""
-        app.terminal.post_notice(f"{one_line(alerts[0].digest.title, 60)}{more}: {alerts[0].words}")
+        app.terminal.post_notice(f"{one_line(mask(alerts[0].digest.title), 60)}{more}: {mask(alerts[0].words)}")
     if alerts and settings.command:
         app.run_worker(partial(_run_for_each, app, settings.command, alerts), thread=True)
 
@@ -64,7 +65,7 @@ def _run(command: tuple[str, ...], alert: Alert) -> str:
         "client": digest.client,
         "message": alert.words,
     }
-    facts = {name: one_line(value, 300) for name, value in facts.items()}
+    facts = {name: one_line(mask(value), 300) for name, value in facts.items()}
     try:
         status = subprocess.run(
             command,

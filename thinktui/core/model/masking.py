@@ -56,6 +56,7 @@ _FORMATS = (
     (("authorization",), r"(?i)(authorization[\\\"']{0,2}[:=] ?[\\\"']{0,2})(?=[a-z_+/-]{0,60}\d)[\w+/-]{12,}=*"),
     (("://",), r"(://[^\s/:@]{0,100}:)(?!\d{1,5}[/?#]|\$)[^\s\"'<>;&|`]{1,200}(?=@[\w.\[{$-])"),
     (("://",), r"(://)[0-9a-f]{32}(?=@)"),
+    (("sig=", "signature="), r"([?&;](?:sig|(?:[\w-]{1,10})?[Ss]ignature)=)[\w%+/-]{20,}"),
     (
         ("hooks.slack.", "webhook"),
         r"(hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|\.webhook\.office\.com/\w+/)[\w/@.-]{20,}",
@@ -80,184 +81,107 @@ _FORMATS = (
 _FORMAT_CUES = {cue for cues, _ in _FORMATS for cue in cues}
 _RANDOM = r"(?=[^\s;\"']{0,99}\d)(?=[^\s;\"']{0,99}[A-Za-z])"
 _IN_A_COOKIE = rf"(=){_RANDOM}[\w%.+/:-]{{16,}}=*"
-_IN_AN_ENV_FILE = rf"(?m)^([^=\n]{{1,120}}=[\"']?)(?![\w+]{{2,20}}://|[$~.]?/){_RANDOM}[^\s\"'$]{{16,}}"
+_SETTING = rf"(?<![\w-])((?:[+-]|\\n)?[A-Za-z_][\w.]{{0,120}} ?= ?\\?[\"']?)(?![\w+]{{2,20}}://|[$~.]?/){_RANDOM}"
+_IN_AN_ENV_FILE = rf"{_SETTING}[^\s\"'$]{{16,}}"
+_ON_THE_WAY_TO_AN_ENV_FILE = rf"{_SETTING}[^\s\"'$`;&|<>\\]{{16,}}"
 # A key's lines, and then its short last one.
 _OF_A_KEY = r"(?<!\\)(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{40,}=*|(?<=\\n)[A-Za-z0-9+/]{40,}=*"
 _END_OF_A_KEY = r"(?<![^\s→:|])(?:[A-Za-z0-9+/=]{4}){1,10}(?=\r?\n[^\n]{0,40}-----END [A-Z ]{0,40}PRIVATE KEY)"
-_ENV_FILE = r"(?:^|[\s/\\\"'])(?:\w*\.env(?!\.(?:example|sample|dist))(?:\.\w+)?|\.envrc|\.npmrc)(?:$|[\s\"';|])"
+_ENV_FILE = (
+    r"(?<![\w.-])(?:(?!process\.env|import\.meta\.env)[\w.-]{0,60}\.env(?:[._-](?!example|sample|dist|template)\w+){0,4}"
+    r"|\.envrc|\.npmrc|\.flaskenv|\.dev\.vars|[\w.-]{0,60}\.tfvars)(?=$|[\s\"';|&<>)*:]|-\d+-)"
+)
+_ENV_CUES = ("env", ".npmrc", "vars")
+_PRINTS_THE_ENV = r"(?:^|[;&|\n] ?)(?:printenv\b|env ?(?:$|[|;&\n]))"
+# In a search's hits, a diff or the output of `head`, each line or each part says which file it is from.
+_PART_OF_AN_ENV_FILE = (
+    rf"(?m)^[\w./\\:-]{{0,300}}?{_ENV_FILE}[:-].*"
+    rf"|^(?:\+\+\+|---|==>|\*\*\* \w+ File:) \S{{0,300}}?{_ENV_FILE}.*(?:\n(?!diff |==> |\*\*\* |--- ).*)*"
+)
 _KEY_FILE = r"\.(?:pem|key|p8)\b|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|kubeconfig|\.kube[/\\]config"
 
-_NAME_CUES = ("passw", "passphrase", "_pass", "pwd", "secret", "token", "key")
-_NAME_END = (
-    r"(?:PASSWORD|SECRET|TOKEN|KEY)_(?:PROD|PRODUCTION|DEV|STAGING|TEST|LIVE|LOCAL|OLD|NEW|\d\d?)"
-    r"|(?i:passw(?:or)?d|passphrase|pwd|secret|token|key-data"
-    r"|(?:api|access|secret|private|auth|account|encryption|master|signing)[_-]?key(?:_base)?)|_PASS|_KEY"
-)
-# What joins a name to its value: `=`, `:` and their kin, XML's `>`, or what follows a flag.
-_JOINT = r"(?:\\?[\"']\]?)?(?: {0,20}(?:: ?str(?:ing)? ?=|:=|=>|[=:])[ \t]{0,20}(?:b(?=[\"']))?|>|, ?| )"
-_OPERATOR = r"(?! &&| \|+ |; |\$\()"
-_VALUES = {
-    '"': rf'(?:{_OPERATOR}[^"\\\n]|\\[^n\n])*+',
-    "'": rf"(?:{_OPERATOR}[^'\n])*+",
-    '\\"': rf'(?:{_OPERATOR}[^"\\\n]|\\[^"n\n])*+',
-    "command": r"(?:(?!\$\()[^\s\"'`&;|<>])*+",
-    # `&` and `;` are part of it only if it is the last word on its line, and no other setting follows.
-    "other": r"(?:(?!\\[nrt]|\$\()[^\s\"'`&;|<]|[&;](?=[^\s&=\"'`]{0,99}(?:$|[\r\n])))*+",
-}
-# What a tool puts before a line of a file: its name, its number, or a diff's sign.
-_LINE_PREFIX = r"(?:[\w./-]+[:-]\d+[:-]|[\w./-]+:)?[\s\d:+>→|-]*"
-_JUDGED_CHARACTERS = 200
-# What stands where a secret could, in code or in a sentence about a flag.
-_ORDINARY_WORDS = (
-    "none null nil undefined true false yes no str string text bytes int bool boolean any required optional "
-    "flag option argument parameter value and or is was to in on for with as if that which"
+_NAME_CUES = (
+    *("passw", "passphrase", "_pass", "pwd", "secret", "token", "key", "credential"),
+    *(f"pass{end}" for end in "\"'\\:= "),
 )
 
 
 def may_hold_secret(text: str) -> bool:
     """False if neither `mask` nor, for the JSON that the text spells, `mask_json` would change anything."""
-    lowered = text.lower()
-    return _mentions(lowered, *_NAME_CUES, "cookie", *_FORMAT_CUES)
+    return _mentions(text.lower(), *_NAME_CUES, *_ENV_CUES, "cookie", *_FORMAT_CUES)
 
 
-def mask(text: str, source: str = "", *, is_command: bool = False, has_key: bool = False) -> str:
-    """`source` is the path or the command that the text came from. With `has_key`, a private key is near it."""
+def mask(
+    text: str, source: str = "", *, is_command: bool = False, has_key: bool = False, found: set[str] | None = None
+) -> str:
+    """`source` is the path or the command that the text came from. With `has_key`, a private key is near it.
+
+    Each value that is masked is added to `found`.
+    """
+    secrets = set() if found is None else found
+
+    def hide(pattern: str, words: str) -> str:
+        return re.sub(pattern, lambda match: _hidden(match, secrets), words, flags=re.ASCII)
+
     lowered = text.lower()
-    found = {cue for cue in _FORMAT_CUES if cue in lowered}
-    for cues, pattern in _FORMATS if found else ():
-        if not found.isdisjoint(cues):
-            text = re.sub(pattern, rf"\1{MASK}", text, flags=re.ASCII)
-    if (
-        has_key
-        or "PRIVATE KEY" in text
-        or (_mentions(source, ".pem", "key", "id_", "kube", ".p8") and re.search(_KEY_FILE, source))
-    ):
-        text = re.sub(_OF_A_KEY, MASK, re.sub(_END_OF_A_KEY, MASK, text))
-    if _mentions(source, ".env", ".npmrc") and re.search(_ENV_FILE, source):
-        text = re.sub(_IN_AN_ENV_FILE, rf"\1{MASK}", text)
+    present = {cue for cue in _FORMAT_CUES if cue in lowered}
+    for cues, pattern in _FORMATS if present else ():
+        if not present.isdisjoint(cues):
+            text = hide(pattern, text)
+    if has_key or "PRIVATE KEY" in text or _is_key_file(source):
+        text = hide(_OF_A_KEY, hide(_END_OF_A_KEY, text))
+    if "=" in text and _is_env_file(text if is_command else source):
+        text = hide(_ON_THE_WAY_TO_AN_ENV_FILE if is_command else _IN_AN_ENV_FILE, text)
+    elif "=" in text and _mentions(text, ".env", ".npmrc", "vars"):
+        text = re.sub(_PART_OF_AN_ENV_FILE, lambda part: hide(_IN_AN_ENV_FILE, part[0]), text)
     if "cookie" in lowered:
         header = r"""(?i)(?:cookie[\\"']{0,2}:|--cookie)[ \\"']{0,4}[^\n"']{1,4000}"""
-        text = re.sub(header, lambda line: re.sub(_IN_A_COOKIE, rf"\1{MASK}", line[0]), text)
-    return _mask_named(text, is_command)
+        text = re.sub(header, lambda line: hide(_IN_A_COOKIE, line[0]), text)
+    return _mask_named(text, is_command, secrets) if _mentions(lowered, *_NAME_CUES) else text
+
+
+def mask_json(value: object, key: str = "", found: set[str] | None = None) -> object:
+    """A copy of a JSON value with every string masked, and with nothing left under a key that names a secret."""
+    if isinstance(value, dict):
+        return {mask(name, found=found): mask_json(item, name, found) for name, item in value.items()}
+    if isinstance(value, list):
+        # In a command's arguments, a flag names the item after it.
+        flags = (item if isinstance(item, str) and item.startswith("--") else key for item in [key, *value])
+        return [mask_json(item, flag, found) for item, flag in zip(value, flags, strict=False)]
+    if type(value) in (str, int) and _mentions(f"{key.lower()}:", *_NAME_CUES):
+        from thinktui.core.model.named_secrets import is_secret
+
+        if is_secret(key, str(value)):
+            if found is not None:
+                found.add(str(value))
+            return MASK
+    return mask(value, is_command=key in ("command", "cmd"), found=found) if isinstance(value, str) else value
 
 
 def _mentions(text: str, *cues: str) -> bool:
     return any(map(text.__contains__, cues))
 
 
-def mask_json(value: object, key: str = "") -> object:
-    """A copy of a JSON value with every string masked, and with nothing left under a key that names a secret."""
-    if isinstance(value, dict):
-        return {mask(name): mask_json(item, name) for name, item in value.items()}
-    if isinstance(value, list):
-        # In a command's arguments, a flag names the item after it.
-        flags = (item if isinstance(item, str) and item.startswith("--") else key for item in [key, *value])
-        return [mask_json(item, flag) for item, flag in zip(value, flags, strict=False)]
-    if type(value) in (str, int) and _names_secret(key) and _could_be_secret(key, str(value)):
-        return MASK
-    return mask(value, is_command=key in ("command", "cmd")) if isinstance(value, str) else value
+def _hidden(match: re.Match[str], found: set[str]) -> str:
+    kept = match[1] if match.re.groups else ""
+    found.add(match[0][len(kept) :])
+    return kept + MASK
 
 
-def _names_secret(key: str) -> bool:
-    lowered = key.lower()
-    return _mentions(lowered, *_NAME_CUES) and bool(re.search(f"(?:{_NAME_END})$", key, re.ASCII))
+def _is_key_file(source: str) -> bool:
+    return _mentions(source, ".pem", "key", "id_", "kube", ".p8") and bool(re.search(_KEY_FILE, source))
 
 
-def _mask_named(text: str, is_command: bool) -> str:
+def _is_env_file(source: str) -> bool:
+    return _mentions(source, *_ENV_CUES) and bool(re.search(f"{_ENV_FILE}|{_PRINTS_THE_ENV}", source))
+
+
+def _mask_named(text: str, is_command: bool, found: set[str]) -> str:
+    from thinktui.core.model.named_secrets import spans_in
+
     pieces, done = [], 0
-    for start, end in _lines_with_names(text):
-        for found in re.compile(f"({_NAME_END})({_JOINT})", re.ASCII).finditer(text, start, end):
-            if found.start() >= done and (span := _secret_after(found, is_command)):
-                pieces += [text[done : span[0]], MASK]
-                done = span[1]
+    for start, end in spans_in(text, _NAME_CUES, is_command=is_command):
+        pieces += [text[done:start], MASK]
+        found.add(text[start:end])
+        done = end
     return "".join(pieces) + text[done:]
-
-
-def _lines_with_names(text: str) -> list[tuple[int, int]]:
-    """Where each line with a cue starts and ends. To find a cue is many times faster than to search for a name."""
-    lowered = text.encode("ascii", "replace").lower().decode() + "\n"  # Unlike text.lower(), it keeps the length.
-    lines = set()
-    for cue in _NAME_CUES:
-        end = 0
-        while (at := lowered.find(cue, end)) >= 0:
-            lines.add((lowered.rfind("\n", 0, at) + 1, end := lowered.find("\n", at)))
-    return sorted(lines)
-
-
-def _secret_after(found: re.Match[str], is_command: bool) -> tuple[int, int] | None:
-    """Where the value is that follows a name and its joint, if it is a secret."""
-    text, start, joint = found.string, found.end(), found[2].lstrip("\\\"']")
-    line = text[max(0, found.start() - 80) : found.end(1)].rpartition("\n")[2].rpartition("\\n")[2]
-    before = line.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
-    name = line[len(before) :]
-    is_argument = name.startswith("--") or before.endswith(("define('", 'define("'))
-    if joint in (" ", ",", ", ") and not (is_argument and (joint == " " or joint != found[2])):
-        return None
-    if (joint == ">" and not before.endswith("<")) or (before.endswith("${") and joint.startswith(":")):
-        return None
-    quote = next((quote for quote in ('"', "'", '\\"') if text.startswith(quote, start)), "")
-    if (
-        quote
-        and joint == found[2]
-        and re.sub(r"\w'\w", "", before).count(quote) % 2
-        and not text[start + len(quote) :][:1].isalnum()
-    ):
-        return None  # The quote closes a string that began before the name, as in input("Password: ").
-    start += len(quote)
-    is_shell = name.startswith("--") or (name.isupper() and joint == "=")
-    pattern = re.compile(_VALUES[quote or ("command" if is_command else "other")])
-
-    def value_up_to(limit: int) -> str:
-        value = pattern.match(text, start, limit)
-        assert value
-        return value[0] if quote else value[0].rstrip(".,;:)}\\")
-
-    value = value_up_to(start + _JUDGED_CHARACTERS)
-    if not _could_be_secret(name, value, is_verbatim=quote == "'"):
-        return None
-    after = text[start + len(value) : start + len(value) + 3]
-    if quote or _is_literal(before, name, joint, value, after, is_shell):
-        return start, start + len(value_up_to(len(text)))
-    return None
-
-
-def _could_be_secret(name: str, value: str, *, is_verbatim: bool = False) -> bool:
-    """False for a placeholder or a variable, for the working folder, and for a parser's token or a cache's key."""
-    # Between single quotes, a shell takes `$` as it is.
-    is_variable = (
-        re.match(r"\$[A-Z_]+$|\$?\{.*\}|\$\(|[<\[]", value)
-        if is_verbatim
-        else value.startswith(("$", "\\$", "{", "<", "["))
-    )
-    if not value.strip("*.…x ") or is_variable or value.endswith("..."):
-        return False
-    if name.endswith("_KEY") and not re.search(
-        r"(?:API|ACCESS|SECRET|PRIVATE|AUTH|ACCOUNT|ENCRYPTION|MASTER|SIGNING)_KEY", name
-    ):
-        return len(value) >= 16 and any(map(str.isdigit, value)) and "PUBLIC" not in name
-    if name.lower().endswith("pwd"):
-        return "/" not in value and "\\" not in value
-    if name.lower().endswith("token"):
-        return len(value) >= 8 and (name.isupper() or len(value) >= 16 or any(map(str.isdigit, value)))
-    return True
-
-
-def _is_literal(before: str, name: str, joint: str, value: str, after: str, is_shell: bool) -> bool:
-    """Whether a value without quotes is the secret itself, and not code or the next word of a sentence."""
-    if value.lower() in _ORDINARY_WORDS.split() or value.startswith(("=", ":", "(", "|", ">")):
-        return False
-    if value.startswith(("-", "#")):
-        return joint == "=" and not value[1:].isdigit()
-    if is_shell or joint == ">":
-        return True
-    if re.match(r"[\w.:]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+$", value, re.ASCII):
-        return False
-    if not value.replace("_", "").isalpha():
-        return True
-    # A plain word is most often a variable or a type. It is a secret in a connection string, or alone on a YAML line.
-    if any(cue in value.lower() for cue in _NAME_CUES) and not name.isupper():
-        return False
-    if joint == "=":
-        return not after.startswith((",", ")"))
-    ends_line = after[:1] in ("", "\n", "\r") or after.lstrip(" ").startswith(("#", "\\n"))
-    return joint.startswith(":") and ends_line and (name.isupper() or bool(re.fullmatch(_LINE_PREFIX, before)))
