@@ -4,7 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from thinktui.core.model.fields import MAX_NAME_CHARACTERS
 from thinktui.core.model.identity import Caller, Project
 from thinktui.core.model.text import well_formed
 from thinktui.core.storage import claims
-from thinktui.core.storage.presence import Presence, is_running
+from thinktui.core.storage.presence import Presence, find_client, is_running, pid_of
 from thinktui.core.storage.spool import Spool
 from thinktui_server.reconnecting import later_step, owner_to_take_over
 
@@ -103,7 +103,7 @@ class Callers:
         conversation = _first_name(meta, _CONVERSATION_KEYS)
         if not conversation and context.request is None:
             # A client that has another's variable has only inherited it, from the client that ran it.
-            conversation = self._conversations.get(client)
+            conversation = self._conversation_of(client)
         owner = f"conversation:{conversation}" if conversation else connection
         try:
             found = claims.take_for_call(str(self._spool.root), call_id, tool, sent.get("thought"))
@@ -111,6 +111,16 @@ class Callers:
         except msgspec.ValidationError:
             claim = None
         return Arrival(context, tool, sent, client, connection, owner, call_id, claim)
+
+    def _conversation_of(self, client: str) -> str | None:
+        """The variable has the one in which the server was started. The user may have begun another since."""
+        if not (first := self._conversations.get(client)):
+            return None
+        adapter = adapters.named(client)
+        if now := adapter.conversation_in(os.getppid()):
+            return now
+        pid = _client_behind_a_launcher(adapter.program)
+        return (pid and adapter.conversation_in(pid)) or first
 
     def identify(self, call: Arrival) -> Caller:
         request = call.context.request
@@ -184,6 +194,11 @@ class Callers:
             del self._projects[next(iter(self._projects))]
         if folder and context.request is None:
             self.presence.withdraw()  # The next call announces the new project.
+
+
+@cache
+def _client_behind_a_launcher(program: str) -> int | None:
+    return pid_of(find_client(program)[0] or "")
 
 
 def _is_no_project(folder: str) -> bool:

@@ -9,6 +9,7 @@ import anyio
 import anyio.lowlevel
 import anyio.to_thread
 
+from thinktui import adapters
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.identity import Caller
 from thinktui.core.model.results import Message
@@ -19,6 +20,8 @@ from thinktui.core.storage.writer import Writer
 T = TypeVar("T")
 
 _LAST_TRY_SECONDS = 0.05
+
+_CALLING_FROM_SCRIPTS = [each.mcp_name for each in map(adapters.named, adapters.NAMES) if each.hears_by_hook]
 
 
 class Line:
@@ -85,7 +88,7 @@ async def hear_from_user(
         return []  # The client may never read this answer.
     # A cancelled call gets no answer, so it must leave the messages in the queue. Nothing is awaited after this.
     await anyio.lowlevel.checkpoint_if_cancelled()
-    return listener.take_messages()
+    return listener.take_messages(may_go_unseen=caller.author.client in _CALLING_FROM_SCRIPTS)
 
 
 def _is_writable(writer: Writer, file_id: str) -> bool:

@@ -37,6 +37,8 @@ def serve_script(client, job, requests):
             answer = None
             if client.wants_answer(self.path, body):
                 requests.append({"time": time.time(), "body": body})
+                if job.interactive:  # Nobody waits for such a run's result.
+                    (job.home / "last-request.json").write_text(json.dumps(body))
                 answer = next(answers, {"say": "The script has ended."})
                 if plan_file := re.search(r"/[\w./-]+/plans/[\w-]+\.md", json.dumps(body)):
                     answer = json.loads(json.dumps(answer).replace("{plan_file}", plan_file[0]))

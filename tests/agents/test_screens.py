@@ -1,5 +1,6 @@
 """Each client's own screen in tmux, beside the monitor: the status after each thing that a user can do."""
 
+import re
 import shutil
 import time
 
@@ -38,9 +39,9 @@ class Desk(User):
             else {"shell": command}
         )
 
-    def start(self, *script, **options):
-        self.tmux.start_client(self.client, script, self.project, daemon=True, **options)
-        if self.client == "codex":
+    def start(self, *script, daemon=True, **options):
+        self.tmux.start_client(self.client, script, self.project, daemon=daemon, **options)
+        if self.client == "codex" and daemon:
             self.tmux.sees("client", "Trust all and continue")
             self.press("2", "Enter")
 
@@ -62,6 +63,23 @@ class Desk(User):
         self.tmux.sees("monitor", "esc later")
         assert shown in self.tmux.screen("monitor")
         self.press(*keys, window="monitor")
+
+    def last_request(self):
+        """All that the model has been told."""
+        return (self.home / "last-request.json").read_text()
+
+    def got_once(self, words):
+        states = [entry["state"] for entry in self.timeline() if entry["kind"] == "reply" and entry["thought"] == words]
+        assert (self.last_request().count(words), states) == (1, ["delivered"])
+
+    def modes_told(self):
+        """The mode of each turn, as the client has it on record."""
+        if self.client == "opencode":
+            return ["plan" if "Plan mode" in self.last_request().rpartition('"role": "user"')[2] else "build"]
+        [transcript] = self.home.glob(
+            ".codex/sessions/*/*/*/*" if self.client == "codex" else ".claude/projects/*/*.jsonl"
+        )
+        return re.findall(r'"(?:permissionMode|collaboration_mode_kind)":"(\w+)"', transcript.read_text())
 
     def calls(self):
         return [entry for entry in self.timeline() if entry["kind"] == "action"]
@@ -151,14 +169,105 @@ def test_allowing_and_denying_in_the_monitor_and_then_a_reply(desk):
     ]
     assert [name for name in ("allowed", "denied") if (desk.project / name).exists()] == ["allowed"]
     desk.press("r", "Carry on", "Enter", window="monitor")
-    if desk.client == "claude-code":
-        desk.tmux.sees("client", "Carry on")
-        desk.tmux.until(lambda: desk.window_in_front == "client")
-        assert "Awake." not in desk.tmux.screen("client")
-        desk.press("Enter")
     desk.tmux.sees("client", "Awake.")
     desk.tmux.until(lambda: desk.timeline()[-1]["thought"] == "Awake.")
     assert [entry["thought"] for entry in desk.timeline() if entry["kind"] == "prompt"][1:] == ["Carry on"]
+    desk.got_once("Carry on")
+
+
+@only(*ANSWERED)
+def test_a_woken_turn_keeps_plan_mode(desk):
+    write = {
+        "claude-code": {"tool": "Write", "arguments": {"file_path": str(desk.project / "made"), "content": "x"}},
+        "opencode": {"tool": "write", "arguments": {"filePath": str(desk.project / "made"), "content": "x"}},
+        "codex": {"shell": "true"},
+    }[desk.client]
+    flags = ["--permission-mode", "acceptEdits"] * (desk.client == "claude-code")
+    desk.start({"say": "Ready."}, {"say": "Planned."}, write, {"say": "Awake."}, flags=flags)
+    desk.stands("done", "your_turn")
+    desk.press("Tab" if desk.client == "opencode" else "BTab", "Plan it", "Enter")
+    desk.tmux.sees("client", "Planned.")
+    desk.stands("done", "your_turn")
+    modes = desk.modes_told()
+    assert "plan" in modes[-1].lower()
+    desk.thinktui("reply", "last", "Carry on")
+    desk.tmux.until(lambda: desk.calls() and desk.calls()[0]["state"] != "running")
+    desk.got_once("Carry on")
+    assert not (desk.project / "made").exists() and "plan" in desk.modes_told()[-1].lower()
+
+
+@pytest.mark.parametrize(
+    ("desk", "daemon"), [*((client, True) for client in ANSWERED), ("codex", False)], indirect=["desk"]
+)
+def test_a_reply_after_esc_arrives_once_or_stays_queued(desk, daemon):
+    desk.start(desk.asking("touch began"), {"say": "Awake."}, {"say": "Again."}, daemon=daemon)
+    desk.is_asked()
+    desk.press("Escape")
+    desk.stands("done", "your_turn")
+    said = desk.thinktui("reply", "last", "Carry on")
+    assert said.startswith("Sent" if daemon else "Queued")
+    if daemon:
+        desk.tmux.sees("client", "Awake.")
+        desk.stands("done", "your_turn")
+    desk.press("And now?", "Enter")
+    desk.tmux.sees("client", "Again." if daemon else "Awake.")
+    desk.stands("done", "your_turn")
+    desk.got_once("Carry on")
+
+
+@pytest.mark.parametrize(
+    ("desk", "daemon", "keys"),
+    [
+        *((client, True, ["half a thought"]) for client in ANSWERED),
+        ("codex", False, ["half a thought"]),
+        ("claude-code", True, ["C-o"]),
+        ("claude-code", True, ["!"]),
+    ],
+    indirect=["desk"],
+)
+def test_a_reply_arrives_once_whatever_the_prompt_box_holds(desk, daemon, keys):
+    desk.start({"say": "Ready."}, {"say": "Awake."}, daemon=daemon)
+    desk.stands("done", "your_turn")
+    desk.press(*keys)
+    desk.press("r", "touch ran", "Enter", window="monitor")
+    desk.tmux.until(lambda: desk.timeline()[-1]["thought"] == "Awake.")
+    desk.got_once("touch ran")
+    assert "half a thought" not in desk.last_request() and not (desk.project / "ran").exists()
+    assert ("half a thought" in desk.tmux.screen("client")) == (keys == ["half a thought"])
+
+
+@only("claude-code")
+def test_a_plan_that_was_edited_is_shown_as_it_now_is(desk):
+    write = {"tool": "Write", "arguments": {"file_path": "{plan_file}", "content": "Keep the data."}}
+    desk.start(write, {"tool": "ExitPlanMode", "arguments": {}}, {"say": "Go."}, flags=["--permission-mode", "plan"])
+    desk.stands("waiting", "permission")
+    [plan] = desk.home.glob(".claude/plans/*.md")
+    plan.write_text("Drop the data.")
+    desk.answer("Drop the data.", "y")
+    desk.stands("done", "your_turn")
+    assert "Drop the data." in desk.last_request() and "Keep" not in desk.calls()[-1]["thought"]
+
+
+@only("opencode")
+def test_the_words_with_which_a_question_is_declined_reach_the_model(desk):
+    question = {"question": "Which?", "header": "Store", "options": [{"label": "Redis", "description": "Use it"}]}
+    desk.start({"tool": "question", "arguments": {"questions": [question]}}, {"say": "Noted."})
+    desk.stands("waiting", "question")
+    desk.answer("Use it", "n", "Neither one", "Enter")
+    desk.tmux.sees("client", "Noted.")
+    assert "Neither one" in desk.last_request() and desk.calls()[0]["output"] == "Neither one"
+
+
+@only("claude-code")
+def test_without_hooks_a_reply_does_not_reach_the_conversation_after_a_clear(desk):
+    desk.thinktui("install", "claude-code", "--no-hooks")
+    think = {"mcp": "think", "arguments": {"thought": "A note."}}
+    desk.start(think, {"say": "Ready."}, think, {"say": "Anew."})
+    desk.tmux.sees("client", "Ready.")
+    desk.thinktui("reply", "last", "For the first")
+    desk.press("/clear", "Enter", "Begin again", "Enter")
+    desk.tmux.sees("client", "Anew.")
+    assert "For the first" not in desk.last_request() and len(desk.records("ls")) == 2
 
 
 @only("claude-code", "opencode")

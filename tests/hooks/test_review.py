@@ -242,3 +242,11 @@ def test_discarding_another_open_sessions_edits_is_a_clash(shop, spool, escape):
     )
     cache.digest(writer.file_id)
     assert bool(shared_files(cache, other.file_id)) == (escape in (None, "harmless"))
+
+
+@pytest.mark.parametrize(("name", "tests"), [("README.md", "passed"), ("cart.py", "stale")])
+def test_an_edit_of_prose_leaves_the_tests_as_they_were(name, tests, shop):
+    (agent := ClaudeCode(shop)).prompt()
+    agent.run("pytest", "3 passed in 0.1s")
+    agent.run({"file_path": str(shop / name), "content": "new\n"}, tool="Write")
+    assert listed()[0]["tests"] == tests

@@ -1,6 +1,7 @@
 """What only a real terminal shows: the bytes of a key, the title, the bell, and the user's editor."""
 
 import os
+import re
 import select
 import shlex
 import signal
@@ -9,8 +10,10 @@ import sys
 from contextlib import contextmanager, suppress
 
 import pytest
+from rich.color import Color
 
 from tests.activity import ActiveAgent
+from tests.hooks.support import ClaudeCode
 from tests.support import COMMAND, DEADLINE, thoughts, until
 from thinktui.core.storage import holds
 from thinktui.ui.terminal import notice_sequence
@@ -109,3 +112,17 @@ def test_a_notice_takes_the_form_that_the_terminal_knows():
 @pytest.mark.parametrize(("variables", "code"), [({"KONSOLE_VERSION": "1"}, 777), ({"TERM_PROGRAM": "vscode"}, 99)])
 def test_a_notice_is_in_the_terminals_own_form(variables, code):
     assert notice_sequence("done", variables).startswith(f"\x1b]{code};")
+
+
+@pytest.mark.parametrize("theme", ["thinktui-dark", "thinktui-light", "nord"])
+def test_what_is_added_and_what_is_removed_differ_in_256_colours(theme, spool, shop):
+    (agent := ClaudeCode(shop)).prompt()
+    agent.run({"file_path": "a.py", "old_string": "size = small + 1", "new_string": "size = large + 1"}, tool="Edit")
+    spool.config.write_text(f'theme = "{theme}"\n')
+    with monitor_in_terminal(COLORTERM="") as terminal:
+        terminal.send(b"d")
+        terminal.shows(b"large")
+        terminal.shows(b"small")
+    colours = [int(re.findall(rb"48;5;(\d+)[\d;]*m" + word, terminal.output)[-1]) for word in (b"small", b"large")]
+    removed, added = (Color.from_ansi(colour).get_truecolor() for colour in colours)
+    assert removed.red > removed.green and added.green > added.red

@@ -415,12 +415,23 @@ class _ClaudeCode(Adapter):
     def glance(self, transcript: str, conversation: str, pid: int | None, agent: str | None) -> Glance | None:
         return claude_session.glance(transcript, conversation, pid) if pid else None
 
-    def decision(self, payload: Json, answer: Answer) -> Json:
+    def conversation_in(self, pid: int) -> str:
+        return claude_session.conversation_in(os.path.join(os.path.dirname(self.transcript_folder()), "sessions"), pid)
+
+    def as_it_stands(self, call: Call) -> Call:
+        """With ctrl+g the user edits a plan's file, and an approval is of that."""
+        if call.name != "ExitPlanMode" or not isinstance(call.arguments, dict):
+            return call
+        if not (path := text(call.arguments, "planFilePath")):
+            return call
+        return _call(call.name, call.arguments | {"plan": read_regular(path).decode(errors="replace")}, call.id)
+
+    def decision(self, call: Call, answer: Answer) -> Json:
         decision: Json = {"behavior": "allow"}
-        given = payload.get("tool_input")
+        given = call.arguments
         if not answer.allows:
             decision = {"behavior": "deny", "message": answer.message or "The user denied this call."}
-        elif isinstance(given, dict) and _call_in(payload).asks:
+        elif isinstance(given, dict) and call.asks:
             # It ignores a bare allow of a plan or a question.
             asked = (text(question, "question") for question in items(given, "questions"))
             answers = dict(zip(asked, map(", ".join, answer.choices), strict=False))

@@ -4,10 +4,10 @@ import json
 import os
 
 from thinktui.adapters.events import Glance
-from thinktui.adapters.payloads import number, text
+from thinktui.adapters.payloads import label, number, text
 from thinktui.core.storage.files import read_regular
 
-_STATES = {"busy": "working", "idle": "idle", "waiting": "asking"}
+_STATES = {"busy": "working", "idle": "idle", "shell": "idle", "waiting": "asking"}
 
 
 def folder_beside(transcript: str) -> str:
@@ -24,3 +24,10 @@ def glance(transcript: str, conversation: str, pid: int) -> Glance:
     # The user has opened a menu of their own.
     is_menu = state == "asking" and text(said, "waitingFor") == "dialog open"
     return Glance("menu" if is_menu else state, at / 1000 if at else os.stat(path).st_mtime)
+
+
+def conversation_in(folder: str, pid: int) -> str:
+    try:
+        return label(json.loads(read_regular(os.path.join(folder, f"{pid}.json"))), "sessionId")
+    except (OSError, ValueError):
+        return ""

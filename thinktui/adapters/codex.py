@@ -61,6 +61,15 @@ def _call(name: str, arguments: object, call_id: str) -> Call:
     return call
 
 
+def _permission_request(payload: Json) -> list[Event]:
+    call = _call_in(payload)
+    # Input to a terminal is asked for under an id of its own.
+    call.id = label(call.arguments, "approval_id") or label(payload, "approval_id") or call.id
+    if reason := text(call.arguments, "description") if call.category == "shell" else "":
+        call.body = reason
+    return [Asked(call)]
+
+
 def _call_in(payload: Json) -> Call:
     return _call(label(payload, "tool_name"), payload.get("tool_input"), label(payload, "tool_use_id"))
 
@@ -311,7 +320,7 @@ class _Codex(Adapter):
             ],
             "PreToolUse": lambda payload: [Began(_call_in(payload), takes_message=True)],
             "PostToolUse": _after_tool,
-            "PermissionRequest": lambda payload: [Asked(_call_in(payload))],
+            "PermissionRequest": _permission_request,
             "Interrupt": lambda _: [Marked("interrupted")],
             "Stop": lambda payload: [Finished(text(payload, "last_assistant_message"), takes_message=True)],
             "SubagentStop": hook_protocol.subagent_stop,

@@ -6,7 +6,8 @@ Whatever goes wrong is an OSError with the reason.
 import json
 import os
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from uuid import uuid4
 
 from thinktui import __version__
 from thinktui.adapters.events import Glance, Json
@@ -14,38 +15,47 @@ from thinktui.adapters.payloads import items, member, text
 
 _SECONDS = 1.0
 _APPROVAL = "item/commandExecution/requestApproval"
-_OWN_FIELDS = ("threadId", "turnId", "itemId", "startedAtMs", "commandActions", "availableDecisions", "kind")
+_OWN_FIELDS = ("threadId", "turnId", "itemId", "approvalId", "startedAtMs", "commandActions", "availableDecisions")
 
 
 def home_of(transcript: str) -> str:
     return os.path.normpath(os.path.join(transcript, *[".."] * 5))
 
 
+def socket_of(home: str) -> str | None:
+    path = os.path.realpath(os.path.join(home, "app-server-control", "app-server-control.sock"))
+    return path if os.name == "posix" and os.path.exists(path) else None
+
+
 class Daemon:
     def __init__(self, home: str) -> None:
-        path = os.path.realpath(os.path.join(home, "app-server-control", "app-server-control.sock"))
-        if os.name != "posix" or not os.path.exists(path):
+        if (path := socket_of(home)) is None:
             raise FileNotFoundError("its daemon is not running")
         from websockets.exceptions import WebSocketException
         from websockets.sync.client import unix_connect
 
         self._failures = (WebSocketException, ValueError)
-        self._calls = 0
+        self._calls, self._closing = 0, ExitStack()
         self._requests: dict[object, object] = {}
         """By id, the approvals that are still open."""
         try:
-            self._socket = unix_connect(path, compression=None, open_timeout=_SECONDS, close_timeout=0.1, max_size=None)
+            connecting = unix_connect(path, compression=None, open_timeout=_SECONDS, close_timeout=0.1, max_size=None)
+            self._socket = self._closing.enter_context(connecting)
         except WebSocketException as error:
             raise OSError(f"its daemon refused the connection: {error}") from error
         try:
-            self._call("initialize", {"clientInfo": {"name": "thinktui", "version": __version__}})
+            # Without this capability, a request is told without the further permissions that it asks for.
+            capabilities = {"experimentalApi": True}
+            self._call(
+                "initialize", {"clientInfo": {"name": "thinktui", "version": __version__}, "capabilities": capabilities}
+            )
             self._send({"method": "initialized"})
         except OSError:
             self.close()
             raise
 
     def close(self) -> None:
-        self._socket.close()
+        self._closing.close()
 
     def glance(self, thread: str) -> Glance:
         status = member(self._call("thread/read", {"threadId": thread}), "thread", "status")
@@ -54,21 +64,38 @@ class Daemon:
         state = "idle" if text(status, "type") == "idle" else "asking" if items(status, "activeFlags") else "working"
         return Glance(state, time.time())
 
-    def pending_command(self, thread: str) -> tuple[object, Json, str] | None:
-        """The request's id, all that it says of what would run, and the call's id."""
+    def pending_command(self, thread: str, call_id: str) -> tuple[object, Json]:
+        """The id of a call's request, and all that it says of what would run."""
         # Only for a thread that asks, since this would also load one that is not running.
-        if self.glance(thread).state != "asking":
-            return None
-        self._call("thread/resume", {"threadId": thread, "excludeTurns": True})
-        with suppress(TimeoutError):
-            while not any(text(asked, "threadId") == thread for asked in self._requests.values()):
-                self._receive(_SECONDS / 2)
-        for request_id, asked in self._requests.items():
-            if isinstance(asked, dict) and asked.get("threadId") == thread and text(asked, "command"):
-                shown = {name: value for name, value in asked.items() if name not in _OWN_FIELDS and value}
-                shown = {name: value for name, value in shown.items() if not name.startswith("proposed")}
-                return request_id, shown, text(asked, "itemId")
-        return None
+        if self.glance(thread).state == "asking":
+            self._call("thread/resume", {"threadId": thread, "excludeTurns": True})
+            with suppress(TimeoutError):
+                while True:
+                    for request_id, asked in self._requests.items():
+                        own_id = text(asked, "approvalId") or text(asked, "itemId")
+                        if isinstance(asked, dict) and (asked.get("threadId"), own_id) == (thread, call_id):
+                            return request_id, _shown(asked)
+                    self._receive(_SECONDS / 2)
+        raise OSError("its daemon does not have this request")
+
+    def start_turn(self, thread: str, prompt: str) -> None:
+        """Through its queue, which keeps the thread's mode and model. If this fails, the prompt is not left there."""
+        about: Json = {"threadId": thread}
+        if self.glance(thread).state != "idle" or self._queue(thread):
+            raise OSError("it is at work, or has other messages queued")
+        message = {"clientUserMessageId": str(uuid4()), "input": [{"type": "text", "text": prompt}]}
+        added = about | {
+            "queuedSubmissionId": text(self._call("thread/queue/add", about | message), "queuedSubmission", "id")
+        }
+        try:
+            # After an interruption the queue is paused. Otherwise the turn has begun, and this is refused.
+            self._call("thread/queue/start", added)
+        except OSError:
+            if self._queue(thread) and member(self._call("thread/queue/delete", added), "deleted"):
+                raise
+
+    def _queue(self, thread: str) -> list[object]:
+        return items(self._call("thread/queue/list", {"threadId": thread}), "data")
 
     def is_open(self, request_id: object) -> bool:
         with suppress(TimeoutError):
@@ -109,3 +136,9 @@ class Daemon:
             resolved = member(message, "params", "requestId")
             self._requests = {key: asked for key, asked in self._requests.items() if key != resolved}
         return message
+
+
+def _shown(asked: Json) -> Json:
+    """What is only proposed is not granted by allowing once."""
+    names = (name for name in asked if name not in _OWN_FIELDS and not name.startswith("proposed"))
+    return {name: asked[name] for name in names if asked[name] and (name, asked[name]) != ("kind", "command")}

@@ -147,14 +147,6 @@ class Finished(Event):
         """The sub-agents that go on, where the client says."""
         self.background_shells = 0
         self.error = ""
-        self.watches_mail = False
-        """The client will look for replies while it is idle, and start a turn with one."""
-
-
-class Woken(Event):
-    """An idle client comes for a reply."""
-
-    takes_message = True
 
 
 class Marked(Event):
@@ -194,6 +186,13 @@ class Answer:
 
     def __init__(self, allows: bool, message: str = "", choices: list[list[str]] | None = None) -> None:
         self.allows, self.message, self.choices = allows, message, choices or []
+
+
+class Answered(Event):
+    """The client has taken the user's answer from the monitor or, with a `refusal`, has not."""
+
+    def __init__(self, call: Call, answer: Answer, refusal: str = "") -> None:
+        self.call, self.answer, self.refusal = call, answer, refusal
 
 
 class Transcript:
@@ -256,6 +255,9 @@ class Adapter:
     headless_words: tuple[str, ...]
     """In its command line, these mean that nobody is at its screen."""
     takes_answers = True
+    confirms_answers = False
+    """It sends `Answered`. Otherwise an answer is on record once the waiting hook has it."""
+    denies_all_at_once = False
     tells_of_denials = True
     """Otherwise a request is taken to be over when the agent's next call begins."""
 
@@ -266,6 +268,14 @@ class Adapter:
         """None if it has no way to tell. OSError or ValueError says why its way has failed."""
         return None
 
+    def conversation_in(self, pid: int) -> str:
+        """The id of the conversation that a running client is in now. Empty if it does not tell."""
+        return ""
+
+    def as_it_stands(self, call: Call) -> Call:
+        """A request that the user can change in the client while it waits. OSError if that cannot be known."""
+        return call
+
     def served_payload(self, arguments: Json, meta: object) -> Json:
         """One of `served_hooks`, as the hook command would have had it."""
         raise NotImplementedError
@@ -274,7 +284,7 @@ class Adapter:
         """What it puts in its window's title, where that names the conversation."""
         return ""
 
-    def decision(self, payload: Json, answer: Answer) -> Json:
+    def decision(self, call: Call, answer: Answer) -> Json:
         """What a waiting hook prints to pass on the user's answer."""
         raise NotImplementedError
 

@@ -6,6 +6,8 @@ const COMMAND = ["thinktui-hook", "opencode"]
 const SECONDS = 10
 const SECONDS_BEFORE_A_TOOL = 600 // A hold waits there.
 const SECONDS_FOR_AN_ANSWER = 3600
+const LOOK_MS = 500
+const LOOKS_SKIPPED = 10 // After a look that found a reply for someone else.
 const IS_HEADLESS = process.argv.includes("run")
 const TAKES_ANSWERS = COMMAND.includes("--answers") && !IS_HEADLESS
 
@@ -28,7 +30,9 @@ export const Thinktui = async ({ client, directory }) => {
   const parents = new Map()
   const turns = new Map() // By session, while it is at work.
   const watchers = new Map() // By session, while it is idle.
+  const manners = new Map() // By session, the agent and the model of its last prompt.
   const requests = new Map() // By id, while a hook waits for the monitor's answer.
+  const answers = new Map() // By the request's id, while opencode is being given the monitor's answer.
   let queue = Promise.resolve()
 
   function turnOf(id) {
@@ -63,30 +67,53 @@ export const Thinktui = async ({ client, directory }) => {
     requests.delete(id)
   }
 
-  // The public client can neither give a reason nor answer a question.
-  const post = (url, body) => client._client.post({ url, body, headers: { "Content-Type": "application/json" } })
+  // opencode's client returns most errors, and throws the others. Empty if there was none.
+  async function refusalOf(asking) {
+    const { error } = await asking().catch((error) => ({ error }))
+    return error ? String(error.data?.message ?? error.message ?? error.name ?? JSON.stringify(error)) : ""
+  }
 
-  function startTurn(id, text, metadata) {
-    return client.session.promptAsync({ path: { id }, body: { parts: [{ type: "text", text, metadata }] } })
+  // It goes on record when opencode tells of the reply. The public client can neither give a reason nor answer a question.
+  async function give(id, sessionID, call, decision, url, body) {
+    answers.set(id, { sessionID, call, decision })
+    const refusal = await refusalOf(() => client._client.post({ url, body, headers: { "Content-Type": "application/json" } }))
+    if (refusal && answers.delete(id)) await send("answered", sessionID, { ...call, decision, refusal })
+  }
+
+  // True if it was the monitor's answer that opencode took.
+  function replied(id, wasAllowed) {
+    const { sessionID, call, decision } = answers.get(id) ?? {}
+    settled(id)
+    if (!decision || decision.allows !== wasAllowed) return false
+    answers.delete(id)
+    send("answered", sessionID, { ...call, decision })
+    return true
   }
 
   function stopWatching(id) {
-    clearInterval(watchers.get(id))
+    clearTimeout(watchers.get(id))
     watchers.delete(id)
   }
 
-  // The spool has an empty file for a session with a queued reply.
-  function watch(id, paths) {
+  function wake(id, fields) {
+    const event = { hook_event_name: "thinktui_wake", session_id: id, cwd: directory, ...fields }
+    return (queue = queue.then(() => runHook(event, SECONDS)))
+  }
+
+  // The spool has a file for each session with a queued reply. The prompt's own hook marks the reply as delivered.
+  function watch(id, paths, wait) {
     const look = harmless(async () => {
-      if (!paths.some((path) => existsSync(path))) return
-      stopWatching(id)
-      const { message } = await send("wake", id, {})
-      turns.delete(id)
-      if (message) await startTurn(id, message)
-      else watch(id, paths)
+      if (paths && !paths.some((path) => existsSync(path))) return watch(id, paths, LOOK_MS)
+      const { prompt, mail } = await wake(id, {})
+      if (mail && watchers.get(id) === timer) watch(id, mail, LOOK_MS * (paths ? LOOKS_SKIPPED : 1))
+      if (!prompt) return
+      const body = { ...manners.get(id), parts: [{ type: "text", text: prompt }] }
+      const refusal = await refusalOf(() => client.session.promptAsync({ path: { id }, body }))
+      if (refusal) await wake(id, { refusal })
     })
     stopWatching(id)
-    watchers.set(id, setInterval(look, 500).unref())
+    const timer = setTimeout(look, wait).unref()
+    watchers.set(id, timer)
   }
 
   function ended(id, callID) {
@@ -107,44 +134,50 @@ export const Thinktui = async ({ client, directory }) => {
       const call = part.state?.status === "error" && ended(part.sessionID, part.callID)
       if (call) return send("error", part.sessionID, { ...call, error: part.state.error })
     },
-    async "permission.asked"({ id, sessionID, permission, patterns, tool }) {
-      const turn = turnOf(sessionID)
-      turn.asked.set(id, turn.calls.get(tool?.callID))
-      const decision = await ask(id, sessionID, { ...turn.asked.get(id), question: permission, patterns })
+    async "permission.asked"({ id, sessionID, permission, patterns, metadata, tool }) {
+      const { asked, calls } = turnOf(sessionID)
+      const call = calls.get(tool?.callID)
+      asked.set(id, call)
+      const decision = await ask(id, sessionID, { ...call, question: permission, patterns, diff: metadata?.diff })
       if (!decision) return
       const body = decision.allows ? { reply: "once" } : { reply: "reject", message: decision.message || undefined }
-      turn.goesOn = Boolean(decision.message)
-      await post(`/permission/${id}/reply`, body)
+      await give(id, sessionID, call, decision, `/permission/${id}/reply`, body)
     },
     "permission.replied"({ sessionID, requestID, reply }) {
-      const turn = turnOf(sessionID)
-      settled(requestID)
-      turn.isCutShort = reply === "reject" && !turn.goesOn
-      if (reply !== "reject") return send("approved", sessionID, turn.asked.get(requestID))
+      const { asked } = turnOf(sessionID)
+      const call = asked.get(requestID)
+      const isOurs = replied(requestID, reply !== "reject")
+      asked.delete(requestID)
+      if (!isOurs && reply !== "reject") return send("approved", sessionID, call)
+      if (!isOurs || reply !== "reject") return
+      // opencode rejects the session's other requests with it.
+      for (const [id, other] of asked) answers.set(id, { sessionID, call: other, decision: { allows: false } })
     },
-    async "question.asked"({ id, sessionID, tool }) {
+    async "question.asked"({ id, sessionID, questions, tool }) {
       const call = turnOf(sessionID).calls.get(tool?.callID)
       const decision = TAKES_ANSWERS && call && (await ask(id, sessionID, call))
-      if (decision) await post(`/question/${id}/${decision.allows ? "reply" : "reject"}`, { answers: decision.choices })
+      if (!decision) return
+      // A rejection takes no words, so the user's own go as their answer.
+      const choices = decision.allows ? decision.choices : decision.message && questions.map(() => [decision.message])
+      if (choices) await give(id, sessionID, call, { ...decision, allows: true }, `/question/${id}/reply`, { answers: choices })
+      else await give(id, sessionID, call, decision, `/question/${id}/reject`, {})
     },
-    "question.replied": ({ requestID }) => settled(requestID),
-    "question.rejected": ({ requestID }) => settled(requestID),
+    "question.replied": ({ requestID }) => replied(requestID, true),
+    "question.rejected": ({ requestID }) => replied(requestID, false),
     "session.error"({ sessionID, error }) {
       const turn = turns.get(sessionID)
       turn?.abort.abort()
       const words = error?.name === "MessageAbortedError" ? "" : (error?.data?.message ?? error?.name)
-      if (turn) Object.assign(turn, { isCutShort: true, error: words, abort: new AbortController() })
+      if (turn) Object.assign(turn, { error: words, abort: new AbortController() })
     },
     async "session.idle"({ sessionID }) {
       if (!turns.has(sessionID)) return
       for (const [id, request] of requests) if (request.sessionID === sessionID) settled(id)
-      const { isCutShort, error } = turnOf(sessionID)
-      // `opencode run` ends here, and would take a reply with it.
-      const answer = send("idle", sessionID, { can_go_on: !isCutShort && !IS_HEADLESS, stays: !IS_HEADLESS, error })
+      const stored = send("idle", sessionID, { error: turnOf(sessionID).error })
       turns.delete(sessionID)
-      const { message, mail } = await answer
-      if (message) await startTurn(sessionID, message, { thinktui: true })
-      else if (mail && !turns.has(sessionID)) watch(sessionID, mail)
+      // `opencode run` ends here, and would take a reply with it.
+      if (!IS_HEADLESS && manners.has(sessionID) && !parents.has(sessionID)) watch(sessionID, null, 0)
+      await stored
     },
   }
 
@@ -174,9 +207,11 @@ export const Thinktui = async ({ client, directory }) => {
       for (const id of watchers.keys()) stopWatching(id)
       return queue
     },
-    "chat.message": harmless(async ({ sessionID }, { message: { id }, parts }) => {
+    "chat.message": harmless(async ({ sessionID, agent, model, variant }, { message: made, parts }) => {
+      const { id } = made
       stopWatching(sessionID)
-      const typed = parts.filter((part) => part.type === "text" && !part.synthetic && !part.metadata?.thinktui)
+      manners.set(sessionID, { agent: made.agent ?? agent, model: model ?? made.model, variant })
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       const { message } = await send("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\n") })
       if (message) parts.push({ id: `${parts.at(-1).id}r`, messageID: id, sessionID, type: "text", text: message, synthetic: true })
     }),

@@ -1,13 +1,12 @@
 """opencode. It has no command hooks, so a small plugin, opencode.js, passes its events on in these shapes."""
 
-import json
-import os
 from collections.abc import Callable
 
 from thinktui.adapters.calls import categories, read_call
 from thinktui.adapters.events import (
     Adapter,
     Answer,
+    Answered,
     Approved,
     Asked,
     Began,
@@ -19,7 +18,6 @@ from thinktui.adapters.events import (
     Origin,
     Prompted,
     Spoke,
-    Woken,
 )
 from thinktui.adapters.payloads import items, label, member, number, result_text, text
 
@@ -33,12 +31,6 @@ _CATEGORIES = categories(
     question="question",
     agent="task",
 )
-
-
-def plugin_source(command: list[str]) -> str:
-    """The plugin's file, set to run this command."""
-    with open(os.path.join(os.path.dirname(__file__), "opencode.js"), encoding="utf-8") as file:
-        return file.read().replace('["thinktui-hook", "opencode"]', json.dumps(command), 1)
 
 
 def _call_in(payload: Json) -> Call:
@@ -83,13 +75,19 @@ def _asked(payload: Json) -> Event:
     if call and isinstance(call.arguments, dict) and not call.asks:
         # The permission may be for more than the call, such as a folder outside the project.
         call.shown = call.arguments | {"permission": payload.get("question"), "for": payload.get("patterns")}
+        if diff := text(payload, "diff"):
+            call.shown |= {"diff": diff}
     return Asked(call, text(payload, "question"), takes_answer=call is not None)
 
 
+def _answered(payload: Json) -> Event:
+    answer = Answer(member(payload, "decision", "allows") is True, text(payload, "decision", "message"))
+    return Answered(_call_in(payload), answer, text(payload, "refusal"))
+
+
 def _idle(payload: Json) -> Event:
-    finished = Finished(takes_message=payload.get("can_go_on") is True)
+    finished = Finished()
     finished.error = text(payload, "error")
-    finished.watches_mail = payload.get("stays") is True
     return finished
 
 
@@ -97,6 +95,7 @@ class _Opencode(Adapter):
     name, program, before_tool = "opencode", "opencode", "before"
     conversation_keys = ("sessionID", "ai.opencode/sessionID")
     resume, headless_words = "opencode --session", ("run",)
+    confirms_answers = denies_all_at_once = True
 
     def __init__(self) -> None:
         self.hooks = {
@@ -108,13 +107,13 @@ class _Opencode(Adapter):
             "asked": _after_words(_asked),
             "approved": _after_words(lambda payload: Approved(_call_in(payload))),
             "idle": _after_words(_idle),
-            "wake": lambda _: [Woken()],
+            "answered": _after_words(_answered),
         }
 
     def origin(self, payload: Json) -> Origin:
         return Origin(label(payload, "session_id"), text(payload, "cwd"), agent=label(payload, "agent_id"))
 
-    def decision(self, payload: Json, answer: Answer) -> Json:
+    def decision(self, call: Call, answer: Answer) -> Json:
         return {"decision": vars(answer)}
 
     def answer(self, payload: Json, message: str, *, stops_call: bool) -> Json:

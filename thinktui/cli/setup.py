@@ -33,7 +33,8 @@ _STORED = (
 
 _ANSWERS = (
     "Answers are on: A in the monitor can now allow a call, once. A program that runs as you, outside any sandbox,\n"
-    "could use the same channel. --no-answers turns this off."
+    "could use the same channel, and whoever can write the spool can prompt the agent as you.\n"
+    "--no-answers turns this off."
 )
 
 
@@ -53,6 +54,7 @@ _WORDING: dict[Role, _Wording] = {
         "the rules that allowed its tools",
     ),
     "hooks": _Wording("Added its hooks to", "Its hooks are already in", "thinktui's hooks"),
+    "waker": _Wording("Added the mod by which a reply starts a turn, as", "Its mod is already", "thinktui's mod"),
 }
 
 
@@ -187,6 +189,8 @@ def _hooks_for_answers(name: str | None, hooks: bool | None, answers: bool) -> b
 
 def _print_parts(setup: Setup, server: Launch, *, is_named: bool, hooks: bool) -> None:
     for role, part in setup.parts(hooks=hooks):
+        if role == "waker" and not server.answers:
+            continue
         click.echo(f"Merge this into {part.path if is_named else 'your client config'}:", err=True)
         # Only the server's entry goes to stdout, so that it can be piped.
         click.echo(part.snippet(server), err=role != "server")

@@ -2,20 +2,24 @@
 
 import io
 import sys
+import time
 
 import click
 
 from thinktui.cli.common import say, session_argument, spool_option
 from thinktui.core.model.entries import Reply
 from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.session import Session
 from thinktui.core.model.text import one_line
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.lookup import find_session
-from thinktui.core.storage.reader import read_session
+from thinktui.core.storage.reader import SessionReader, read_session
 from thinktui.core.storage.spool import Spool
 from thinktui.reaching import panes, waking
+
+_WAKING_SECONDS = 10
 
 
 @click.command("reply")
@@ -23,18 +27,23 @@ from thinktui.reaching import panes, waking
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @spool_option
 def reply_command(spool: Spool, session: str, words: tuple[str, ...]) -> None:
-    """Send a message to a session's agent. It goes with the agent's next call, or wakes Codex or opencode.
+    """Send a message to a session's agent. It goes with the agent's next call, or wakes an idle client.
 
     With - as TEXT, the message is read from stdin.
     """
     file_id = find_session(spool, session)
     talkback.check_reachable(read_session(spool.sessions.path(file_id)))
     sent = waking.send(spool, file_id, _read_reply() if words == ("-",) else " ".join(words))
-    replies = (
-        entry for entry in reversed(read_session(spool.sessions.path(file_id)).timeline()) if isinstance(entry, Reply)
-    )
+    reader = SessionReader(spool.sessions.path(file_id), Session)
+    reader.refresh()
+    deadline = time.monotonic() + _WAKING_SECONDS
+    while sent == "waking" and reader.session.queued and time.monotonic() < deadline:
+        time.sleep(0.05)
+        reader.refresh()
+    replies = (entry for entry in reversed(reader.session.timeline()) if isinstance(entry, Reply))
     about = next((reply.about for reply in replies), "the agent")
-    say(one_line(f"{'Sent' if sent == 'woke' else 'Queued'} a reply to {about} in {file_id}"))
+    has_arrived = sent == "waking" and not reader.session.queued
+    say(one_line(f"{'Sent' if has_arrived else 'Queued'} a reply to {about} in {file_id}"))
 
 
 def _read_reply() -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from thinktui.clients.client import Client, Finding, folder_from, is_working_in, not_plain_json
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
-from thinktui.clients.hook_parts import CommandHooks, time_limits
+from thinktui.clients.hook_parts import CommandHooks, Mod, time_limits
 from thinktui.clients.launch import Launch
 from thinktui.clients.parts import NEEDED_TOOLS, AllowList, ServerEntry
 from thinktui.intake.lines import OUR_TOOLS
@@ -26,6 +26,7 @@ def client(name: str) -> Client:
         "CLAUDE.md",
         permission=AllowList(settings, ("permissions", "allow"), [f"{_SERVER}__{tool}" for tool in OUR_TOOLS]),
         hooks=CommandHooks(settings, name, time_limits(name), _handler),
+        waker=Mod(_folder() / "skills" / NAME, name),
         server_checks=(_disabled_in_projects, _kept_out, _not_permitted, partial(not_plain_json, settings)),
         hook_checks=(_hooks_disabled,),
         asks_for_summaries=_asks_for_summaries,

@@ -37,6 +37,8 @@ class Client(NamedTuple):
     permission: Part | None = None
     """Lets our tools run unasked. None where they do anyway, or where only the client's own screen can allow them."""
     hooks: Hooks | None = None
+    waker: Hooks | None = None
+    """Lets a reply start a turn as the user's own prompt, so it comes only with `--answers`."""
     server_checks: tuple[Check, ...] = ()
     hook_checks: tuple[Check, ...] = ()
     step_left: str = ""

@@ -178,6 +178,8 @@ def _examine_hooks(client: Client, spool: Spool, reinstall: str) -> Iterator[Fin
         problems.append(Finding("FAIL", f"its hooks run {hook.command[0]}, which is not there", reinstall))
     if gap := client.hooks.gap():
         problems.append(Finding("warn", gap, reinstall))
+    if client.waker and "--answers" in hook.command and client.waker.gap():
+        problems.append(Finding("warn", "its mod is missing or out of date, so a reply may start no turn", reinstall))
     server = Launch.of_entry(client.server.read())
     if client.hooks.needs_server() and not server:
         text = "some of its hooks call a thinktui server on stdio, and its settings start none"

@@ -1,4 +1,4 @@
-"""The two ways to install hooks: handlers in a client's settings, and a plugin file."""
+"""The ways to have a client run the hook command: handlers in its settings, and a plugin."""
 
 import json
 import re
@@ -9,10 +9,12 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, Protocol
 
 from thinktui import adapters
-from thinktui.clients.config_file import NAME, ConfigFile, Settings, list_at, value_at
+from thinktui.adapters.plugins import plugin_source
+from thinktui.clients.config_file import NAME, ConfigFile, Settings, explaining, list_at, text_of, value_at
 from thinktui.clients.launch import HOOK_PROGRAM, Launch, hook_command
 from thinktui.clients.parts import OwnFile, Part
 from thinktui.core.model.digest import WAITING_SECONDS
+from thinktui.core.storage.files import replace_file
 from thinktui.hooks import SERVER_TOOL
 
 
@@ -129,9 +131,9 @@ class CommandHooks:
 class Plugin(OwnFile):
     """A JavaScript file that runs the hook command. A comment repeats the command, for the doctor to read."""
 
-    def __init__(self, path: Path, client: str, source: Callable[[list[str]], str]) -> None:
+    def __init__(self, path: Path, client: str) -> None:
         super().__init__(path, "//", lambda server: self._running(hook_command(client, server)))
-        self._source = source
+        self._client = client
 
     def installed(self) -> Launch | None:
         if self.is_ours() and (found := re.search(r"^// It runs: (.*)", self.text(), re.MULTILINE)):
@@ -148,7 +150,47 @@ class Plugin(OwnFile):
         return None if is_current else "the plugin was changed, or is from another version of thinktui"
 
     def _running(self, command: list[str]) -> str:
-        return f"// It runs: {json.dumps(command)}\n{self._source(command)}"
+        return f"// It runs: {json.dumps(command)}\n{plugin_source(self._client, command)}"
+
+
+class Mod(Plugin):
+    """Claude Code's kind of plugin: a folder in which two manifests lead to the module."""
+
+    def __init__(self, folder: Path, client: str) -> None:
+        super().__init__(folder / "hooks" / "register.js", client)
+        about = {"name": NAME, "description": "Starts a turn with a reply that you send from thinktui"}
+        self._folder = folder
+        self._manifests = {
+            folder / ".claude-plugin" / "plugin.json": json.dumps(about) + "\n",
+            folder / "hooks" / "hooks.json": json.dumps({"modules": ["./register.js"]}) + "\n",
+        }
+
+    def add(self, server: Launch) -> bool:
+        with explaining(self._folder):
+            if self._folder.is_dir() and not self.is_ours() and any(path.is_file() for path in self._folder.rglob("*")):
+                raise ValueError("thinktui did not write the files that are there")
+            has_changed = super().add(server)
+            stale = {path: content for path, content in self._manifests.items() if text_of(path) != content}
+            for path, content in stale.items():
+                replace_file(path, content.encode())
+        return has_changed or bool(stale)
+
+    def remove(self) -> bool:
+        if not self.is_ours():
+            return False
+        with explaining(self._folder):
+            for path in self._manifests:
+                path.unlink(missing_ok=True)
+        super().remove()
+        for folder in (*(path.parent for path in self._manifests), self._folder, self._folder.parent):
+            with suppress(OSError):  # It holds something else.
+                folder.rmdir()
+        return True
+
+    def snippet(self, server: Launch) -> str:
+        return super().snippet(server) + "".join(
+            f"\n// Beside it, {path}: {text.strip()}" for path, text in self._manifests.items()
+        )
 
 
 def _server_call(fields: Iterable[str], seconds: int) -> Settings:

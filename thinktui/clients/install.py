@@ -9,7 +9,7 @@ from thinktui.clients.config_file import CannotEdit
 from thinktui.clients.launch import Launch
 from thinktui.clients.parts import Part
 
-Role = Literal["server", "permission", "hooks"]
+Role = Literal["server", "permission", "hooks", "waker"]
 
 
 class Outcome(NamedTuple):
@@ -62,14 +62,17 @@ class Setup:
             ("server", self.client.server),
             ("permission", self.client.permission),
             ("hooks", self.client.hooks if hooks else None),
+            ("waker", self.client.waker if hooks else None),
         ]
         return [(role, part) for role, part in every if part]
 
     def install(self, server: Launch, *, hooks: bool | None = None) -> Iterator[Outcome]:
         """Hooks are added if `hooks` is true, removed if it is false, and left as they are if it is None."""
         for role, part in self.parts(hooks=hooks is not None):
-            outcome = _attempt(role, part, None if role == "hooks" and not hooks else server)
-            yield outcome
+            is_wanted = {"hooks": hooks, "waker": hooks and server.answers}.get(role, True)
+            outcome = _attempt(role, part, server if is_wanted else None)
+            if role != "waker" or is_wanted or outcome.changed or outcome.error:
+                yield outcome
             if role == "server" and outcome.error:
                 return
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from thinktui.adapters.opencode import plugin_source
 from thinktui.clients.client import Client, Finding, folder_from
 from thinktui.clients.config_file import NAME, CannotEdit, ConfigFile, Settings
 from thinktui.clients.hook_parts import Plugin
@@ -24,7 +23,7 @@ def client(name: str) -> Client:
         name,
         ServerEntry(_config(), _layout),
         "AGENTS.md",
-        hooks=Plugin(_config().parent / "plugins" / f"{NAME}.js", name, plugin_source),
+        hooks=Plugin(_config().parent / "plugins" / f"{NAME}.js", name),
         server_checks=(_not_permitted,),
         hook_checks=(_plugin_cannot_load,),
         why_no_hooks=_why_no_hooks,

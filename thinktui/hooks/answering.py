@@ -18,15 +18,19 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
-from thinktui.adapters.events import Answer, Call
+from thinktui.adapters.events import Answer, Answered, Call, Json
 from thinktui.adapters.payloads import items, member, text
 from thinktui.core.model.digest import WAITING_SECONDS, digest_of
-from thinktui.core.model.entries import Action
+from thinktui.core.model.entries import Action, Author
 from thinktui.core.model.session import Session
+from thinktui.core.model.text import one_line
+from thinktui.core.recording.delivery import add_notice
+from thinktui.core.recording.talkback import send_reply
 from thinktui.core.storage import presence
 from thinktui.core.storage.files import replace_file
 from thinktui.core.storage.reader import SessionReader
 from thinktui.core.storage.spool import Spool
+from thinktui.core.storage.writer import Writer
 from thinktui.intake.checking import Hooked, check
 from thinktui.intake.conversation import Conversation
 from thinktui.intake.recorder import Recorder
@@ -35,10 +39,11 @@ _LOOK_SECONDS = 0.25
 _LONGEST_ANSWER_BYTES = 100_000
 
 
-def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> Answer | None:
-    spool, file_id = Spool(conversation.spool.root), conversation.file_id
+def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> Json | None:
+    """What to print, to pass the answer on."""
+    spool, file_id, adapter = Spool(conversation.spool.root), conversation.file_id, conversation.adapter
     hooked, reader = (
-        Hooked(conversation.adapter, conversation.memory),
+        Hooked(adapter, conversation.memory),
         SessionReader(spool.sessions.path(file_id), Session),
     )
     reader.refresh()
@@ -56,16 +61,39 @@ def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> An
         is_wanted = os.getppid() == parent and (not client or presence.is_running(spool, client))
         return is_wanted and time.monotonic() < deadline and isinstance(action, Action) and action.state == "asking"
 
-    request = {"session": file_id, "tool": call.name, "category": call.category, "arguments": call.shown}
-    request["folder"] = conversation.origin.folder
+    def request_now() -> bytes | None:
+        """None once it is no longer asked."""
+        nonlocal call
+        if not is_still_asked():
+            return None
+        call = adapter.as_it_stands(call)
+        request = {"session": file_id, "seq": seq, "tool": call.name, "category": call.category}
+        return json.dumps(request | {"arguments": call.shown, "folder": conversation.origin.folder}).encode() + b"\n"
+
     conversation.release()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _listening(spool, file_id) as listener:
-        answer = _serve(listener, json.dumps(request).encode() + b"\n", is_still_asked, hooked.pid)
-    if answer:
+        answer = _serve(listener, request_now, hooked.pid)
+    if answer is None:
+        return None
+    if not adapter.confirms_answers:
         with suppress(OSError):
             Recorder(conversation).add_answer(Call("", None, asked.by.call_id or ""), answer)
-    return answer
+    return adapter.decision(call, answer)
+
+
+def record_outcome(recorder: Recorder, event: Answered) -> None:
+    if not event.refusal:
+        recorder.add_answer(Call("", None, event.call.id), event.answer)
+        return
+    conversation = recorder.conversation
+    spool, words = (
+        Spool(conversation.spool.root),
+        f"The client did not take your answer. It said: {one_line(event.refusal, 200)}",
+    )
+    if event.answer.message.strip():
+        send_reply(spool, conversation.file_id, event.answer.message)
+    add_notice(Writer(spool), conversation.file_id, Author(conversation.adapter.name), words)
 
 
 @contextmanager
@@ -83,16 +111,23 @@ def _listening(spool: Spool, file_id: str) -> Iterator[socket.socket]:
             address.unlink(missing_ok=True)
 
 
-def _serve(
-    listener: socket.socket, request: bytes, is_still_asked: Callable[[], bool], client: int | None
-) -> Answer | None:
-    """Any number of monitors may look at the request. The first answer wins, and the others see the line close."""
+def _serve(listener: socket.socket, request_now: Callable[[], bytes | None], client: int | None) -> Answer | None:
+    """Any number of monitors may look at the request. The first answer wins, and the others see the line close.
+
+    So do all if the request changes. An answer counts only if its monitor is still there to hear that it was taken.
+    """
+    request = None
     heard: dict[socket.socket, bytes] = {}
     with ExitStack() as closing:
         while True:
             ready = select.select([listener, *heard], [], [], _LOOK_SECONDS)[0]
-            if not is_still_asked():
+            shown, request = request, request_now()
+            if request is None:
                 return None
+            if request != shown:
+                while heard:
+                    heard.popitem()[0].close()
+                ready = [listener] if listener in ready else []
             for peer in ready:
                 try:
                     if peer is listener:

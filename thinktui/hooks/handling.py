@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from thinktui.adapters.events import (
     Adapter,
-    Answer,
+    Answered,
     Approved,
     Asked,
     Began,
@@ -17,7 +17,6 @@ from thinktui.adapters.events import (
     Json,
     Marked,
     Prompted,
-    Woken,
 )
 from thinktui.core.storage.files import open_regular
 from thinktui.core.storage.hook_spool import HookSpool, timestamp
@@ -25,6 +24,8 @@ from thinktui.intake.conversation import Conversation
 from thinktui.intake.lines import fields_of, our_tool
 from thinktui.intake.recorder import Recorder
 
+_WAKE = "thinktui_wake"
+"""No client's own event: our plugins send it."""
 _LOG_BYTES = 32 * 1024
 _WINDOW_VARIABLES = (
     "TMUX",
@@ -55,6 +56,8 @@ def handle_event(
     `answers` is None in the server, which is not told. Without `is_cancelled`, the client gives up by a signal.
     """
     translate, origin = adapter.hooks.get(str(payload.get("hook_event_name"))), adapter.origin(payload)
+    if payload.get("hook_event_name") == _WAKE and origin and origin.conversation:
+        return _wake(Conversation(spool, adapter, origin, project), payload)
     if not (translate and origin and origin.conversation and (events := translate(payload))):
         return None
     with Conversation(spool, adapter, origin, project) as conversation:
@@ -75,12 +78,18 @@ def handle_event(
         for each in earlier:
             recorder.add(each)
         if isinstance(event, Asked) and event.takes_answer and event.call and answers:
-            decision = _wait_for_answer(recorder, event, event.call)
-            return adapter.decision(payload, decision) if decision else None
+            return _wait_for_answer(recorder, event, event.call)
         message, stops_call = _meet(recorder, event)
-    if not message and isinstance(event, Finished) and event.watches_mail and not origin.agent:
-        return {"mail": list(map(spool.mail_path, conversation.reachable_ids))}
     return adapter.answer(payload, message, stops_call=stops_call) if message else None
+
+
+def _wake(conversation: Conversation, payload: Json) -> Json | None:
+    from thinktui.hooks.waking import answer_wake
+
+    if not os.path.exists(conversation.path):
+        return None
+    with conversation:
+        return None if conversation.memory.is_headless else answer_wake(conversation, payload)
 
 
 def _remember(conversation: Conversation, event: Event) -> bool:
@@ -98,19 +107,19 @@ def _remember(conversation: Conversation, event: Event) -> bool:
     conversation.follow_folder()
     memory.is_in_turn = not isinstance(event, Finished | Marked)
     if isinstance(event, Finished):
-        memory.watches_mail = event.watches_mail
         memory.agents = memory.agents if event.still_working is None else event.still_working
     if isinstance(event, Prompted):
         from thinktui.core.storage.presence import find_client
 
         memory.agents = [] if event.text else memory.agents
-        memory.process, command = find_client(conversation.adapter.program)
+        before, (memory.process, command) = memory.process, find_client(conversation.adapter.program)
+        memory.watches_mail = memory.watches_mail and memory.process == before
         memory.is_headless = conversation.adapter.is_headless(command)
         memory.window = {name: os.environ[name] for name in _WINDOW_VARIABLES if name in os.environ}
     return True
 
 
-def _wait_for_answer(recorder: Recorder, event: Asked, call: Call) -> Answer | None:
+def _wait_for_answer(recorder: Recorder, event: Asked, call: Call) -> Json | None:
     conversation = recorder.conversation
     recorder.read_transcript()
     recorder.add(event)
@@ -125,8 +134,6 @@ def _wait_for_answer(recorder: Recorder, event: Asked, call: Call) -> Answer | N
 def _meet(recorder: Recorder, event: Event) -> tuple[str, bool]:
     """Store the event that the client waits for. Returns what to tell the model, and whether the call is stopped."""
     conversation = recorder.conversation
-    if isinstance(event, Woken):
-        return _messages(conversation, everything=True, as_prompt=True), False
     if isinstance(event, Marked) and not conversation.spool.has_session(conversation.file_id):
         recorder.store()
         return "", False
@@ -135,21 +142,26 @@ def _meet(recorder: Recorder, event: Event) -> tuple[str, bool]:
     )
     if isinstance(event, Finished):
         return _finish(recorder, event), False
+    if isinstance(event, Answered):
+        from thinktui.hooks.answering import record_outcome
+
+        record_outcome(recorder, event)
+        return "", False
     recorder.add(event)
     seq = recorder.store()
     if isinstance(event, Began) and our_tool(event.call):
         return "", False
     if isinstance(event, Began) and (reason := _wait_if_held(recorder, event.call, seq)) is not None:
         return reason, bool(reason)
-    everything = isinstance(event, Prompted) and bool(event.text)
-    return _messages(conversation, everything=everything) if event.takes_message else "", False
+    prompt = event.text if isinstance(event, Prompted) else ""
+    return _messages(conversation, prompt) if event.takes_message else "", False
 
 
 def _finish(recorder: Recorder, event: Finished) -> str:
     conversation, agent = recorder.conversation, recorder.conversation.origin.agent
     recorder.add_last_words(event.last_words)
     recorder.store()
-    if event.takes_message and not agent and (messages := _messages(conversation, everything=False)):
+    if event.takes_message and not agent and (messages := _messages(conversation)):
         recorder.add(Marked("resumed"))
         _store_if_possible(recorder)
         return messages
@@ -196,7 +208,7 @@ def _store_if_possible(recorder: Recorder) -> None:
         recorder.store()
 
 
-def _messages(conversation: Conversation, *, everything: bool, as_prompt: bool = False) -> str:
+def _messages(conversation: Conversation, prompt: str = "") -> str:
     if not (waiting := list(filter(conversation.spool.has_mail, conversation.reachable_ids))):
         return ""
     if conversation.is_cancelled and conversation.is_cancelled():
@@ -205,7 +217,9 @@ def _messages(conversation: Conversation, *, everything: bool, as_prompt: bool =
 
     # Saved first, so that nothing can fail once the messages have left the queue.
     conversation.release()
-    return steering.take_messages(conversation, waiting, everything=everything, as_prompt=as_prompt)
+    if prompt:
+        steering.confirm_offers(conversation, waiting, prompt)
+    return steering.take_messages(conversation, waiting, everything=bool(prompt))
 
 
 def log_problem(spool: HookSpool, problem: str) -> None:

@@ -10,6 +10,7 @@ import msgspec
 
 from thinktui.core.model.entries import Author, Reply
 from thinktui.core.model.errors import SpoolError
+from thinktui.core.recording import offers
 from thinktui.core.recording.delivery import POLL_SECONDS, deliver
 from thinktui.core.storage import holds, presence
 from thinktui.core.storage.hook_spool import LOCK_SECONDS
@@ -32,7 +33,7 @@ class RanOut(Exception):
     """Nobody ended the hold in time, and the call goes on."""
 
 
-def take_messages(conversation: Conversation, file_ids: list[str], *, everything: bool, as_prompt: bool = False) -> str:
+def take_messages(conversation: Conversation, file_ids: list[str], *, everything: bool) -> str:
     """What it returns has left the queue, and must reach the model."""
     writer, by = Writer(Spool(conversation.spool.root)), msgspec.convert(conversation.author(), Author)
     working = conversation.memory.agents
@@ -42,7 +43,14 @@ def take_messages(conversation: Conversation, file_ids: list[str], *, everything
     )
     # Those of another session wait for the next call, so that one answer is never too long.
     messages = next(filter(None, taken), [])
-    return "\n\n".join(message.text if as_prompt else message.as_told() for message in messages)
+    return "\n\n".join(message.as_told() for message in messages)
+
+
+def confirm_offers(conversation: Conversation, file_ids: list[str], prompt: str) -> None:
+    writer, by = Writer(Spool(conversation.spool.root)), msgspec.convert(conversation.author(), Author)
+    for file_id in file_ids:
+        with suppress(SpoolError):
+            offers.confirm(writer, file_id, by, prompt)
 
 
 def wait_out_hold(conversation: Conversation, file_id: str, call: str, call_seq: int) -> str:

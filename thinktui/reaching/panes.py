@@ -16,6 +16,10 @@ from thinktui.intake.checking import Hooked, hooked_of
 _SECONDS = 3
 
 
+class _Failed(ThinktuiError):
+    """A terminal's own command has."""
+
+
 class Pane:
     """In a terminal that has a command to focus it."""
 
@@ -48,18 +52,11 @@ class TmuxPane(Pane):
         clients = self._tmux("list-clients", "-F", "#{pane_id} #{client_flags}").splitlines()
         return any(line.startswith(f"{self._pane} ") and "focused" in line for line in clients)
 
-    def paste(self, words: str) -> None:
-        """In brackets and with its line breaks as they are, so that nothing in it sends it."""
-        name = f"thinktui-{os.getpid()}"
-        self._tmux(
-            "load-buffer", "-b", name, "-", ";", "paste-buffer", "-dpr", "-b", name, "-t", self._pane, given=words
-        )
-
     def _ask(self, question: str) -> str:
         return self._tmux("display-message", "-p", "-t", self._pane, question).strip()
 
-    def _tmux(self, *words: str, given: str = "") -> str:
-        return _run("tmux", "-u", "-S", self._server, *words, given=given)
+    def _tmux(self, *words: str) -> str:
+        return _run("tmux", "-u", "-S", self._server, *words)
 
 
 def jump(spool: Spool, digest: Digest) -> None:
@@ -71,18 +68,21 @@ def jump(spool: Spool, digest: Digest) -> None:
         raise ThinktuiError(
             f"this conversation is closed. In {memory.folder}, run: {hooked.adapter.resume} {memory.conversation}"
         )
-    if (pane := pane_of(hooked)) is None:
-        terminal = presence.terminal_of(hooked.pid)
-        facts = [
-            terminal and memory.window.get("TERM_PROGRAM"),
-            terminal,
-            memory.folder,
-            hooked.pid and f"process {hooked.pid}",
-        ]
-        raise ThinktuiError(
-            f"its pane cannot be reached from here. The agent is in: {', '.join(map(str, filter(None, facts)))}"
-        )
-    pane.focus()
+    try:
+        if pane := pane_of(hooked):
+            pane.focus()
+            return
+    except _Failed:
+        pass  # Such as a Zellij without that action. Its usage message would not help.
+    terminal = presence.terminal_of(hooked.pid)
+    facts = [
+        terminal and memory.window.get("TERM_PROGRAM"),
+        terminal,
+        memory.folder,
+        hooked.pid and f"process {hooked.pid}",
+    ]
+    where = ", ".join(map(str, filter(None, facts)))
+    raise ThinktuiError(f"its pane cannot be reached from here. The agent is in: {where}")
 
 
 def is_in_view(spool: Spool, digest: Digest) -> bool:
@@ -142,11 +142,11 @@ def _by_title(hooked: Hooked, server: str) -> Pane | None:
     return found[0] if len(found) == 1 else None
 
 
-def _run(*command: str, given: str = "", variables: dict[str, str] | None = None) -> str:
+def _run(*command: str, variables: dict[str, str] | None = None) -> str:
     try:
         done = subprocess.run(
             command,
-            input=given,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
@@ -155,7 +155,7 @@ def _run(*command: str, given: str = "", variables: dict[str, str] | None = None
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
-        raise ThinktuiError(f"{command[0]} could not be run: {error}") from error
+        raise _Failed(f"{command[0]} could not be run: {error}") from error
     if done.returncode:
-        raise ThinktuiError(f"{command[0]} failed: {done.stderr.strip()}")
+        raise _Failed(f"{command[0]} failed: {done.stderr.strip()}")
     return done.stdout

@@ -6,14 +6,17 @@ import select
 import socket
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from thinktui.adapters import codex_daemon
 from thinktui.adapters.events import Answer, Call
 from thinktui.adapters.payloads import member, text
 from thinktui.core.model.digest import Digest
+from thinktui.core.model.entries import Action
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.recording.talkback import send_reply
 from thinktui.core.storage.files import read_regular
+from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.spool import Spool
 from thinktui.intake.checking import Hooked, hooked_of
 from thinktui.intake.recorder import Recorder
@@ -33,6 +36,8 @@ class Request:
     category: str
     arguments: object
     folder: str = ""
+    also_denied: int = 0
+    """How many other requests the client denies with this one."""
 
     def is_open(self) -> bool:
         raise NotImplementedError
@@ -45,52 +50,66 @@ class Request:
         raise NotImplementedError
 
 
-def open_request(spool: Spool, digest: Digest) -> Request:
+def can_answer(spool: Spool, hooked: Hooked, file_id: str) -> bool:
+    """As far as can be told without asking the client."""
+    if hooked.adapter.name == "codex":
+        return hooked.memory.answers and bool(codex_daemon.socket_of(codex_daemon.home_of(hooked.memory.transcript)))
+    return bool(_addresses(spool, file_id))
+
+
+def open_request(spool: Spool, digest: Digest, asking: list[Action], chosen: int | None) -> Request:
+    """That of the chosen call if it is among those that are asking, and else the oldest."""
     if digest.ask is None:
         raise CannotAnswer("This agent is not asking for anything.")
-    if request := _of_a_hook(spool, digest.id):
-        return request
     hooked = hooked_of(spool, digest.id)
     if hooked is None or not hooked.adapter.takes_answers:
         raise CannotAnswer(f"{digest.client} can only be answered in its own window.")
     if not hooked.memory.answers:
         raise CannotAnswer(f"Answering is off. `thinktui install {digest.client} --hooks --answers` turns it on.")
-    if hooked.adapter.name == "codex":
+    wanted = [call for call in asking if call.seq == chosen] or asking
+    if wanted and hooked.adapter.name == "codex":
         try:
-            return _OfCodex(spool, hooked, digest)
+            return _OfCodex(spool, hooked, digest.id, wanted[0])
         except OSError as error:
             raise CannotAnswer(f"Codex cannot be answered from here: {error}.") from error
-    # A request shows a moment before its hook has begun to listen.
-    while time.time() - digest.updated_at.timestamp() < _SECONDS and digest.updated_at.timestamp() < time.time():
-        time.sleep(0.05)
-        if request := _of_a_hook(spool, digest.id):
+    for call in wanted:
+        if request := _of_a_hook(spool, digest, call):
+            others = (other for other in asking if other is not call and other.by.agent == call.by.agent)
+            request.also_denied = len(list(others)) if hooked.adapter.denies_all_at_once else 0
             return request
     raise CannotAnswer("This request can only be answered in the agent's own window.")
 
 
-def _of_a_hook(spool: Spool, file_id: str) -> Request | None:
-    for address in sorted(spool.requests.glob("*")):
-        try:
-            if address.name.rpartition(".")[0] == file_id:
-                return _OfAHook(os.fsdecode(read_regular(address)), file_id)
-        except (ConnectionRefusedError, FileNotFoundError):
-            with suppress(OSError):
-                address.unlink()  # Its hook was killed.
-        except (OSError, ValueError):
-            continue
-    return None
+def _addresses(spool: Spool, file_id: str) -> list[Path]:
+    return [path for path in map(Path, our_files(spool.root, "requests")) if path.stem == file_id]
+
+
+def _of_a_hook(spool: Spool, digest: Digest, call: Action) -> Request | None:
+    while True:
+        for address in _addresses(spool, digest.id):
+            try:
+                return _OfAHook(os.fsdecode(read_regular(address)), digest.id, call.seq)
+            except (ConnectionRefusedError, FileNotFoundError):
+                with suppress(OSError):
+                    address.unlink()  # Its hook was killed.
+            except (OSError, ValueError):
+                continue
+        # A request shows a moment before its hook has begun to listen.
+        if not 0 < time.time() - digest.updated_at.timestamp() < _SECONDS:
+            return None
+        time.sleep(0.05)
 
 
 class _OfAHook(Request):
-    def __init__(self, path: str, file_id: str) -> None:
+    def __init__(self, path: str, file_id: str, seq: int) -> None:
         self._socket = socket.socket(socket.AF_UNIX)
         try:
             self._socket.settimeout(_SECONDS)
             self._socket.connect(path)
             with self._socket.makefile("rb") as lines:
                 asked = json.loads(lines.readline(_LONGEST_BYTES))
-            if text(asked, "session") != file_id:
-                raise ValueError("the address leads to another session's request")
+            if (text(asked, "session"), member(asked, "seq")) != (file_id, seq):
+                raise ValueError("the address leads to another request")
         except (OSError, ValueError):
             self.close()
             raise
@@ -102,11 +121,13 @@ class _OfAHook(Request):
         return not select.select([self._socket], [], [], 0)[0]
 
     def answer(self, answer: Answer) -> bool:
-        try:
+        with suppress(OSError):
             self._socket.sendall(json.dumps(vars(answer)).encode() + b"\n")
+            if not select.select([self._socket], [], [], _SECONDS)[0]:
+                # From here on the hook cannot say that it has taken the answer, and so does not take it.
+                self._socket.shutdown(socket.SHUT_RDWR)
             return self._socket.recv(100) == b"taken\n"
-        except OSError:
-            return False
+        return False
 
     def close(self) -> None:
         self._socket.close()
@@ -115,17 +136,15 @@ class _OfAHook(Request):
 class _OfCodex(Request):
     tool, category = "Command", "shell"
 
-    def __init__(self, spool: Spool, hooked: Hooked, digest: Digest) -> None:
-        self._spool, self._hooked, self._digest = spool, hooked, digest
+    def __init__(self, spool: Spool, hooked: Hooked, file_id: str, call: Action) -> None:
+        self._spool, self._hooked, self._file_id, self._call = spool, hooked, file_id, call
         self._daemon = codex_daemon.Daemon(codex_daemon.home_of(hooked.memory.transcript))
         try:
-            pending = self._daemon.pending_command((digest.ask and digest.ask.agent) or hooked.memory.conversation)
-            if pending is None:
-                raise OSError("its daemon has no command waiting")
+            thread = call.by.agent or hooked.memory.conversation
+            self._id, self.arguments = self._daemon.pending_command(thread, call.by.call_id or "")
         except OSError:
             self.close()
             raise
-        self._id, self.arguments, self._call_id = pending
 
     def is_open(self) -> bool:
         try:
@@ -138,14 +157,18 @@ class _OfCodex(Request):
             return False
         if answer.message.strip():
             # Its denial takes no message, so that goes with the next call.
-            send_reply(self._spool, self._digest.id, answer.message)
-        with suppress(OSError), self._hooked.conversation(self._spool) as conversation:
-            self._daemon.answer(self._id, allows=answer.allows)
-            recorder = Recorder(conversation)
-            with suppress(OSError):
-                recorder.add_answer(Call("", None, self._call_id), answer)
-            return True
-        return False
+            send_reply(self._spool, self._file_id, answer.message, self._call)
+        try:
+            # Under the conversation's lock, so that the call's end is not stored before the answer.
+            with self._hooked.conversation(self._spool) as conversation:
+                self._daemon.answer(self._id, allows=answer.allows)
+                with suppress(OSError):
+                    Recorder(conversation).add_answer(Call("", None, self._call.by.call_id or ""), answer)
+        except OSError as error:
+            raise CannotAnswer(
+                "Codex has not confirmed your answer, and may still act on it. Look at its window."
+            ) from error
+        return True
 
     def close(self) -> None:
         self._daemon.close()

@@ -1,73 +1,90 @@
-"""Sends a reply by the best way that the agent's client has. One that has finished makes no call to take it with."""
+"""Queues a reply, and has a client that is idle start a turn with it. It would make no call to take the reply with."""
 
 import os
 import shutil
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import takewhile
 from typing import Literal
 
 from thinktui.adapters import codex_daemon
-from thinktui.core.model.entries import Entry
-from thinktui.core.model.errors import ThinktuiError
-from thinktui.core.model.text import visible
-from thinktui.core.recording import talkback
+from thinktui.core.model.entries import Author, Entry, Prompt, TurnMark
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.session import Session
+from thinktui.core.recording import offers, talkback
 from thinktui.core.storage import presence
 from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage.claims import checksum
 from thinktui.core.storage.spool import Spool
-from thinktui.intake.checking import Hooked, hooked_of
-from thinktui.reaching.panes import TmuxPane, pane_of
+from thinktui.core.storage.writer import Writer
+from thinktui.intake.checking import Hooked, check, hooked_of
 
-Sent = Literal["queued", "stranded", "woke", "pasted"]
+Sent = Literal["queued", "waking", "idle", "stranded"]
 NOTES: dict[Sent, str] = {
     "queued": "",
+    "waking": "Its client is asked to start a turn with the reply, which then shows as delivered.",
+    "idle": "Queued. This client cannot be woken from here, so the reply goes with your next prompt there.",
     "stranded": "Queued, but this agent has stopped. It gets the reply only if it goes on.",
-    "woke": "Sent. It starts the agent's next turn.",
-    "pasted": "Pasted into the agent's prompt. Press enter there to send it.",
 }
 _SECONDS = 20
 
 
-def send(spool: Spool, file_id: str, text: str, about: Entry | None = None, *, may_paste: bool = False) -> Sent:
-    text, cache = talkback.checked_text(text), SessionCache(spool)
-    has_stopped = cache.status(file_id) in ("done", "gone")
-    hooked = hooked_of(spool, file_id) if has_stopped and cache.is_open(file_id) else None
-    # These two are not queued, or the hook of the turn that they start would deliver them again.
-    if hooked and hooked.adapter.name == "codex" and _queue_in_codex(hooked, text):
-        talkback.send_reply(spool, file_id, text, about, is_delivered=True)
-        return "woke"
-    if hooked and may_paste and hooked.adapter.name == "claude-code" and _paste(hooked, text):
-        return "pasted"
+def send(spool: Spool, file_id: str, text: str, about: Entry | None = None) -> Sent:
+    cache, hooked = SessionCache(spool), hooked_of(spool, file_id)
+    if hooked and check(spool, hooked, cache.digest(file_id)):
+        cache.refresh([file_id])
     talkback.send_reply(spool, file_id, text, about)
-    if hooked and hooked.memory.watches_mail:
-        return "woke"
-    return "stranded" if has_stopped else "queued"
+    if cache.status(file_id) not in ("done", "gone"):
+        return "queued"
+    if not (hooked and cache.is_open(file_id)) or hooked.memory.is_headless:
+        return "stranded"
+    if hooked.adapter.name == "codex":
+        with suppress(SpoolError):
+            return "waking" if _wake_codex(spool, file_id, hooked, cache.session(file_id)) else "idle"
+    return "waking" if hooked.memory.watches_mail else "idle"
 
 
-def _queue_in_codex(hooked: Hooked, text: str) -> bool:
-    """Only for a client that is known to be running: otherwise the message would wait unseen."""
-    program = shutil.which("codex") or presence.program_of(hooked.pid)
-    if not (hooked.pid and program and os.path.basename(program).startswith("codex")) or hooked.memory.is_headless:
+def _wake_codex(spool: Spool, file_id: str, hooked: Hooked, session: Session) -> bool:
+    """Only one that is known to be running: otherwise the message would wait unseen."""
+    memory, home = hooked.memory, codex_daemon.home_of(hooked.memory.transcript)
+    client = Author("codex", conversation=checksum(memory.conversation), process=memory.process)
+    if not (hooked.pid and (prompt := offers.make(Writer(spool), file_id, client))):
         return False
-    command = [program, "queue", f"--thread={hooked.memory.conversation}", f"--message={text}"]
-    variables = os.environ | {"CODEX_HOME": codex_daemon.home_of(hooked.memory.transcript)}
     try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, env=variables, timeout=_SECONDS, check=False
-        )
-    except (OSError, ValueError, subprocess.TimeoutExpired):
+        if _is_in_the_daemon(home, memory.conversation):
+            with closing(codex_daemon.Daemon(home)) as daemon:
+                daemon.start_turn(memory.conversation, prompt)
+        elif _was_interrupted(session):
+            raise OSError("its queue is paused, and only the daemon can start that")
+        else:
+            _queue_by_command(hooked, home, prompt)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        offers.take_back(spool, file_id)
         return False
-    return done.returncode == 0
-
-
-def _paste(hooked: Hooked, text: str) -> bool:
-    try:
-        pane = pane_of(hooked)
-        # Asked last, and the only proof that no dialog is showing.
-        if not isinstance(pane, TmuxPane) or (glance := hooked.glance()) is None or glance.state != "idle":
-            return False
-        pane.paste(visible(text))
-    except (OSError, ValueError, ThinktuiError):
-        return False
-    with suppress(ThinktuiError):
-        pane.focus()
     return True
+
+
+def _is_in_the_daemon(home: str, thread: str) -> bool:
+    with suppress(OSError), closing(codex_daemon.Daemon(home)) as daemon:
+        return bool(daemon.glance(thread))
+    return False
+
+
+def _was_interrupted(session: Session) -> bool:
+    marks = [line for line in session.lines() if isinstance(line, Prompt | TurnMark) and not line.by.agent]
+    since_the_prompt = takewhile(lambda line: not isinstance(line, Prompt), reversed(marks))
+    return any(isinstance(line, TurnMark) and line.state == "interrupted" for line in since_the_prompt)
+
+
+def _queue_by_command(hooked: Hooked, home: str, prompt: str) -> None:
+    program = shutil.which("codex") or presence.program_of(hooked.pid) or ""
+    if not os.path.basename(program).startswith("codex"):
+        raise FileNotFoundError("codex")
+    subprocess.run(
+        [program, "queue", f"--thread={hooked.memory.conversation}", f"--message={prompt}"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env=os.environ | {"CODEX_HOME": home},
+        timeout=_SECONDS,
+        check=True,
+    )

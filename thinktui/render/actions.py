@@ -57,7 +57,9 @@ def action_mark(action: Action, is_held: bool = False) -> Span:
 
 def asked_for(action: Action) -> str:
     """A call's arguments, never as JSON."""
-    return action.body or (action.input if action.category == "shell" else without_json(action.input))
+    if action.category == "shell":
+        return action.input
+    return action.body or without_json(action.input)
 
 
 def action_words(action: Action, room: int) -> str:

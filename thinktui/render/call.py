@@ -56,6 +56,8 @@ def _sections(action: Action, is_held: bool, width: int, query: Query | None) ->
         yield _asked_for(action, width, query)
     else:
         yield chain(wrapped(_status(action, is_held), width), _asked_for(action, width, query))
+    if action.category == "shell" and action.body:
+        yield wrapped([("Its reason for asking: ", "muted"), *literal(action.body, "", query)], width)
     if action.output.strip() and not is_plain:
         yield chain([[(_OUTPUT_TITLES.get(action.category, "Output"), "heading")]], _output(action, width, query))
     elif action.state == "unknown":

@@ -17,7 +17,7 @@ from thinktui.view.rows import Row
 DOT: Span = (" · ", "muted")
 _NOTE_MARKS = {"harder": "◈", "ultra": "◆"}
 _NOTE_WORDS = {"harder": "think harder", "ultra": "ultrathink"}
-_STATE_WORDS = {"imported": "imported, never sent"}
+_STATE_WORDS = {"imported": "imported, never sent", "unconfirmed": "sent, perhaps not seen"}
 _RUN_MARKS: dict[bool | None, Span] = {True: (" ✓", "success"), False: (" ○", "muted"), None: ("", "")}
 _MOST_TOOLS_NAMED = 12
 _GUARDED_CHARACTERS = 10_000
@@ -28,7 +28,8 @@ def intensity(note: Note) -> str:
 
 
 def reply_state(state: str) -> Span:
-    return _STATE_WORDS.get(state, state), {"queued": "warning", "delivered": "success"}.get(state, "muted")
+    styles = {"queued": "warning", "unconfirmed": "warning", "delivered": "success"}
+    return _STATE_WORDS.get(state, state), styles.get(state, "muted")
 
 
 def agent_name(agent: str) -> str:

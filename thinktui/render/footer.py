@@ -67,7 +67,10 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
         monitor.file_id in monitor.cache.stats and monitor.cache.digest(monitor.file_id).files_changed
     )
     own_need = monitor.sessions.needs.of(monitor.file_id)
-    answer, jump = "answer" * (own_need in ("permission", "question")), "jump" * bool(own_need)
+    answer, jump = (
+        "answer" * (own_need in ("permission", "question") and monitor.file_id in monitor.answerable),
+        "jump" * bool(own_need),
+    )
     if monitor.layout.focus == "detail":
         return [answer, "back", "reply", "copy", changes]
     if monitor.layout.focus == "sessions":

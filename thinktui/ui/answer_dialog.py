@@ -9,9 +9,9 @@ from textual.app import ComposeResult
 from thinktui.adapters.events import Answer
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line
-from thinktui.reaching.requests import Request
+from thinktui.reaching.requests import CannotAnswer, Request
 from thinktui.render.frame import Contents, Titles
-from thinktui.render.request import draw_request, keys_of
+from thinktui.render.request import draw_request, is_title, keys_of
 from thinktui.render.spans import Line, wrap
 from thinktui.ui.dialogs import Dialog
 from thinktui.ui.inputs import LineBox
@@ -54,6 +54,8 @@ class AnswerDialog(Dialog):
             await (self._send(Answer(False, self._box.value)) if key == "enter" else self._box.take(event))
         elif key in moves:
             answering.scroller.scroll(moves[key])
+        elif key in ("home", "g", "end", "G"):
+            answering.scroller.scroll_to(key in ("end", "G"))
         elif answer := answering.press(key):
             await self._send(answer)
         self.redraw()
@@ -75,7 +77,8 @@ class AnswerDialog(Dialog):
         height = max(1, self._text[1].count(max(1, self.app.size.height - 2 - len(below))))
         lines = answering.scroller.lay_out(one_text(self._text[1]), height)
         answering.drawn(time.monotonic())
-        name: Line = [(one_line(answering.request.tool, 40), ""), (f" · {self._title}", "muted")]
+        tool = answering.request.tool
+        name: Line = [(tool if is_title(tool) else "Request", ""), (f" · {one_line(self._title)}", "muted")]
         self._titles = Titles(name, bottom_right=[(keys_of(answering), "heading")])
         box = self.show(Contents([*lines, *below], extent=answering.scroller.extent), room, height + len(below))
         self._box.display = answering.is_denying and not answering.has_ended
@@ -87,7 +90,9 @@ class AnswerDialog(Dialog):
         try:
             is_taken = await asyncio.to_thread(self._answering.request.answer, answer)
         except ThinktuiError as error:
-            self.app.tell(str(error), seconds=5, is_error=True)
+            self.app.tell(str(error), seconds=10, is_error=True)
+            if isinstance(error, CannotAnswer):
+                self.close()
             return
         self._answering.has_ended = not is_taken
         if is_taken:

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.message import Message
@@ -24,6 +25,9 @@ from thinktui.ui.palette import DARK, LIGHT, Palette
 from thinktui.ui.terminal import DiscreetConsole, Terminal, read_alt_enter_as_new_line
 from thinktui.view.session_list import SessionList
 from thinktui.view.state import Monitor
+
+if TYPE_CHECKING:
+    from thinktui.intake.checking import Conversations
 
 _WATCH_AGAIN_SECONDS = 2
 _SYNC_AGAIN_SECONDS = 30
@@ -72,6 +76,8 @@ class ThinktuiApp(BaseApp):
         return MonitorScreen(self.monitor)
 
     def on_mount(self) -> None:
+        if self._has_256_colours:
+            self._change_theme()
         self.theme_changed_signal.subscribe(self, lambda _: self._change_theme())
 
     def on_ready(self) -> None:
@@ -194,6 +200,16 @@ class ThinktuiApp(BaseApp):
 
                 conversations = conversations or Conversations(cache.spool)
                 conversations.check(digests)
+                self._note_answerable([digest.id for digest in digests if digest.ask], conversations)
+
+    def _note_answerable(self, asking: list[str], conversations: "Conversations") -> None:
+        from thinktui.reaching.requests import can_answer
+
+        hooked, spool = conversations.by_session() if asking else {}, self.monitor.cache.spool
+        answerable = {id for id in asking if id in hooked and can_answer(spool, hooked[id], id)}
+        if answerable != self.monitor.answerable:
+            self.monitor.answerable = answerable
+            self.call_later(self.show_changes)
 
     def _tick(self) -> None:
         self.monitor.tick()
@@ -223,6 +239,10 @@ class ThinktuiApp(BaseApp):
             while not message.handled.wait(0.1) and not stop.is_set():
                 pass
 
+    @property
+    def _has_256_colours(self) -> bool:
+        return self.console.color_system == "256" and not self.is_headless
+
     def _change_theme(self) -> None:
-        self.palette = Palette(self.current_theme, self.get_css_variables())
+        self.palette = Palette(self.current_theme, self.get_css_variables(), has_256_colours=self._has_256_colours)
         self.show_changes()

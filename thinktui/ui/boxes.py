@@ -215,7 +215,7 @@ async def _send(screen: PanesScreen, text: str) -> None:
         return
     from thinktui.reaching import waking
 
-    send = partial(waking.send, monitor.cache.spool, composer.file_id, text, composer.subject, may_paste=True)
+    send = partial(waking.send, monitor.cache.spool, composer.file_id, text, composer.subject)
     sent = await asyncio.to_thread(send)
     monitor.drafts.put(composer.file_id, "")
     monitor.back()

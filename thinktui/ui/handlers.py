@@ -116,16 +116,16 @@ async def answer(screen: PanesScreen) -> None:
     from thinktui.reaching.requests import CannotAnswer, open_request
     from thinktui.ui.answer_dialog import AnswerDialog
 
-    cache = screen.monitor.cache
+    cache, row = screen.monitor.cache, screen.monitor.listing.selected
     digest = cache.digest(selected_session(screen.monitor))
+    asking = [call for call in cache.session(digest.id).activity.open_calls if call.state == "asking"]
     try:
-        request = await asyncio.to_thread(open_request, cache.spool, digest)
+        request = await asyncio.to_thread(open_request, cache.spool, digest, asking, row.entry.seq if row else None)
     except CannotAnswer as error:
-        if digest.ask is None:
-            raise
-        await _confirm(screen, "Answer", f"{error}\n\nJump to its window?", partial(jump, screen))
+        key = screen.app.config.keys.label("jump")
+        screen.app.tell(f"{error} {key} goes to its window." if digest.ask and key else str(error), seconds=8)
     else:
-        await screen.app.push_screen(AnswerDialog(request, digest.title))
+        await screen.app.push_screen(AnswerDialog(request, f"{digest.client} · {digest.title}"))
 
 
 def jump(screen: PanesScreen) -> None:

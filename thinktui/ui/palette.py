@@ -40,12 +40,23 @@ LIGHT = Theme(
 _DARK_HUES = ("#6cb6ff", "#6bc46d", "#c297ff", "#f69d50", "#56d4dd", "#f692ce", "#d2cd5a", "#ff938a")
 _LIGHT_HUES = ("#0969da", "#1a7f37", "#8250df", "#bc4c00", "#0e7490", "#bf3989", "#7d6b00", "#c0392b")
 _ANSI_HUES = ("blue", "green", "magenta", "yellow", "cyan", "bright_magenta", "bright_green", "bright_red")
+# Rounded to the nearest of 256 colours, a faint red and a faint green are the same grey.
+_TINTS_OF_256 = {
+    "plus": (22, 194),
+    "minus": (52, 224),
+    "plus_word": (28, 157),
+    "minus_word": (88, 217),
+    "added": (22, 194),
+    "removed": (52, 224),
+    "selected": (24, 153),
+    "inactive": (236, 254),
+}
 
 
 class Palette:
     """Turns the style names that render/ uses into the colours of one theme."""
 
-    def __init__(self, theme: Theme, variables: Mapping[str, str]) -> None:
+    def __init__(self, theme: Theme, variables: Mapping[str, str], *, has_256_colours: bool = False) -> None:
         paper, ink = Color.parse(variables["background"]), Color.parse(variables["foreground"])
         is_own = theme in (DARK, LIGHT)
 
@@ -96,6 +107,9 @@ class Palette:
             "selected": tint("primary", 0.18),
             "inactive": tint("foreground", 0.07),
         }
+        if has_256_colours and not theme.ansi:
+            for name, (in_dark, in_light) in _TINTS_OF_256.items():
+                self._styles[name] += Style(bgcolor=f"color({in_dark if theme.dark else in_light})")
         self._combined: dict[str, Style] = {}
 
     def strip(self, line: Line, width: int) -> Strip:

@@ -75,6 +75,8 @@ class Monitor:
         self.following = self.place == "monitor"
         self.missed = 0
         """How many entries have come to the list on screen since follow was paused."""
+        self.answerable: set[str] = set()
+        """The sessions whose request can be answered from here."""
         self.own_holds: set[str] = set()
         """The holds placed from here, which are released on quitting."""
         self.trouble = ""

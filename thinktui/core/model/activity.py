@@ -311,7 +311,9 @@ class Activity:
         """The call that a line is about, unless the line begins one."""
         if line.by.call_id is None:
             alike = [call for call in self._open_of(line.by.agent) if call.action.tool_name == line.tool_name]
-            best = max(reversed(alike), key=lambda call: call.action.subject == line.subject, default=None)
+            if line.state == "asking":
+                return max(alike, key=lambda call: _fit_of_request(call.action, line), default=None)
+            best = max(reversed(alike), key=lambda call: _likeness(call.action, line), default=None)
             return None if line.state == "running" else best
         call = self._latest.get(line.by.call_id)
         if call is None or line.copied_at or call.action.copied_at or not line.tool_name:
@@ -458,8 +460,26 @@ class Activity:
             self._set_state(call, "unknown", line_seq)
 
 
+def _likeness(action: Action, line: Action) -> tuple[bool, bool]:
+    return action.input == line.input, action.subject == line.subject
+
+
+def _fit_of_request(action: Action, line: Action) -> tuple[int, ...]:
+    """Calls that are alike ask one after another, and each asks once."""
+    is_alike = any(likeness := _likeness(action, line))
+    return *likeness, not action.answered_by, action.state == "running", -action.seq if is_alike else action.seq
+
+
+def _overrules_our_answer(old: Action, line: Action) -> bool:
+    """The user had answered in the client a moment before, and the call's real end shows it."""
+    has_run = line.state == "ok" or (line.state == "failed" and (line.exit_code or 0) > 0)
+    return (old.answered_by, old.state) == ("monitor", "skipped") and has_run
+
+
 def _joined(old: Action, line: Action) -> Action:
     """The action with every field that a later line adds or changes. What was asked stays as it first was."""
+    if _overrules_our_answer(old, line):
+        old = replace(old, state="running", output="", answered_by="client")
     given = {name: value for name in _OUTCOME if (value := getattr(line, name)) not in (None, "", ())}
     if old.duration_ms is None and line.tool_name and line.state in ("ok", "failed"):
         given.setdefault("duration_ms", max(0, round((line.created_at - old.created_at).total_seconds() * 1000)))
@@ -473,7 +493,7 @@ def _joined(old: Action, line: Action) -> Action:
         file.before and file.after for file in line.files
     ):
         given["files"] = old.files or line.files
-    if line.body and not old.body and line.subject:
+    if line.body and line.subject and (not old.body or old.category == "plan"):
         given |= {"subject": line.subject, "thought": line.thought}
     # A transcript words Esc during a call as it does a denial, but a call that never asked had begun to run.
     if not line.tool_name and line.state == "skipped" and old.state == "running" and old.answered_by != "monitor":

@@ -18,7 +18,7 @@ LATEST_VERSION = 4
 MAX_LINE_BYTES = 8 * 1024 * 1024
 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
-ReplyState = Literal["queued", "delivered", "withdrawn", "imported"]
+ReplyState = Literal["queued", "delivered", "unconfirmed", "withdrawn", "imported"]
 ActionState = Literal["running", "asking", "ok", "failed", "skipped", "unknown"]
 MarkState = Literal["resumed", "asks", "ended", "interrupted", "moved", "closed"]
 
@@ -202,12 +202,17 @@ class Reply(_Version1, tag="reply", frozen=True, kw_only=True):
     conversation: str | None = None
     """The one that it is for, where hooks tell them apart."""
 
+    def is_for(self, conversation: str | None) -> bool:
+        return None in (self.conversation, conversation) or self.conversation == conversation
+
 
 class Receipt(_Version1, tag="receipt", frozen=True, kw_only=True):
     """Takes a reply out of the queue."""
 
     reply: Positive
     state: Literal["delivered", "withdrawn", "imported"]
+    is_unconfirmed: bool = False
+    """It went into a result that the client may not have shown to its model."""
 
 
 class Prompt(_Version2, tag="prompt", frozen=True, kw_only=True):

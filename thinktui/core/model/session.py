@@ -215,7 +215,7 @@ class Session(SessionShape):
 
     def _settle(self, receipt: Receipt) -> None:
         if receipt.reply in self.queued:
-            self._settled[receipt.reply] = receipt.state
+            self._settled[receipt.reply] = "unconfirmed" if receipt.is_unconfirmed else receipt.state
         super()._settle(receipt)
 
     def _keep(self, line: Line) -> None:

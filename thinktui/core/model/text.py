@@ -8,10 +8,11 @@ from typing import Any
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls, bidi overrides, and characters that hide text or break lines.
 _HIDDEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff"
     "\U000e0000-\U000e007f]"
     # A joiner that joins neither emoji nor Arabic or Indic letters would throw out the count of cells.
     "|\u200d(?<![\u0600-\u0dff]\u200d)(?![\u2100-\u2bff\U0001f000-\U0001faff])"
+    "|\u200c(?<![\u0600-\u0dff]\u200c)"
 )
 _FIRST_LINE = re.compile(r"\S[^\n]*")
 

@@ -20,6 +20,7 @@ from thinktui.core.model.entries import Author, Notice, Receipt, Reply
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.results import Message
 from thinktui.core.model.tree import OPEN_FOR, Tree
+from thinktui.core.recording import offers
 from thinktui.core.storage.holds import Wait
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import LOCK_SECONDS
@@ -59,9 +60,11 @@ class Listener(Struct, frozen=True):
     def is_held(self) -> bool:
         return self.wait is not None and self.wait.goes_on()
 
-    def take_messages(self) -> list[Message]:
+    def take_messages(self, *, may_go_unseen: bool = False) -> list[Message]:
         """Call it only if the answer will be sent: what it returns has left the queue."""
-        return deliver(self.writer, self.stored.file_id, self.author, by_call=self.stored) if self.may_have_mail else []
+        if not self.may_have_mail:
+            return []
+        return deliver(self.writer, self.stored.file_id, self.author, by_call=self.stored, may_go_unseen=may_go_unseen)
 
     def note_giving_up(self) -> None:
         """The client has stopped waiting for a held call. Otherwise the hold would seem to have ended for no reason."""
@@ -101,6 +104,7 @@ def deliver(
     room: float = math.inf,
     working: Collection[str] | None = None,
     by_call: Stored | None = None,
+    may_go_unseen: bool = False,
 ) -> list[Message]:
     """Take the messages that are queued for this agent, oldest first. If the spool fails they stay queued.
 
@@ -109,23 +113,22 @@ def deliver(
     """
     with suppress(SpoolError), writer.open(file_id, seconds) as session:
         shape, path = session.shape, writer.spool.sessions.path(file_id)
+        offered = offers.on_offer(writer.spool, file_id)
         own = (
-            reply
-            for reply in shape.queued.values()
-            if None in (reply.conversation, author.conversation) or reply.conversation == author.conversation
+            reply for reply in shape.queued.values() if reply.is_for(author.conversation) and reply.id not in offered
         )
         replies = [reply for reply in own if everything or _is_for(author.agent, reply, path, working)]
         if by_call:
             replies = [reply for reply in replies if not _is_about_anothers_chain(reply, by_call, shape.tree)]
         sizes = accumulate(len(reply.thought) + _HEADING_CHARACTERS for reply in replies)
         replies = replies[: max(1, sum(size <= room for size in sizes))]
-        if replies:
-            session.append(
-                *(
-                    Receipt(**envelope(seq, reply.session, author, shape.keep), reply=reply.seq, state="delivered")
-                    for seq, reply in enumerate(replies, shape.next_seq)
-                )
-            )
+        heads = (envelope(seq, reply.session, author, shape.keep) for seq, reply in enumerate(replies, shape.next_seq))
+        receipts = [
+            Receipt(**head, reply=reply.seq, state="delivered", is_unconfirmed=may_go_unseen)
+            for head, reply in zip(heads, replies, strict=True)
+        ]
+        if receipts:
+            session.append(*receipts)
         if not shape.queued:
             writer.spool.unmark_mail(file_id)
         return [Message(text=reply.thought, answers=reply.about) for reply in replies]

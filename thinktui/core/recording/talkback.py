@@ -23,6 +23,7 @@ from thinktui.core.model.identity import file_id_of
 from thinktui.core.model.kinds import kind
 from thinktui.core.model.session import Session, SessionShape
 from thinktui.core.model.text import one_line, well_formed
+from thinktui.core.recording import offers
 from thinktui.core.storage import holds
 from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.reader import read_session
@@ -31,12 +32,11 @@ from thinktui.core.storage.trash import Trashed
 from thinktui.core.storage.writer import Writer, envelope
 
 MAX_REPLY_CHARACTERS = 10_000
+_LONGEST_FOR_A_HOOK = 9000
 USER = Author(client="user")
 
 
-def send_reply(
-    spool: Spool, file_id: str, text: str, answers: Entry | None = None, *, is_delivered: bool = False
-) -> Reply:
+def send_reply(spool: Spool, file_id: str, text: str, answers: Entry | None = None) -> Reply:
     """Queue a message about an entry, by default the held call or the turn's latest step. It ends any hold."""
     text, found = checked_text(text), read_session(spool.sessions.path(file_id))
     check_reachable(found)
@@ -53,14 +53,26 @@ def send_reply(
             to=answers.to if isinstance(answers, Reply) else answers.by.agent,
             conversation=answers.conversation if isinstance(answers, Reply) else _addressee(found, answers),
         )
-        if is_delivered:
-            head = envelope(reply.seq + 1, reply.session, USER, shape.keep)
-            session.append(reply, Receipt(**head, reply=reply.seq, state="delivered"))
-        else:
-            spool.mark_mail(file_id)
-            session.append(reply)
+        parts = _in_parts(reply) if found.activity.is_reported else [reply]
+        spool.mark_mail(file_id)
+        session.append(*parts)
         holds.remove(spool, file_id)
     return reply
+
+
+def _in_parts(reply: Reply) -> list[Reply]:
+    """A client cuts a hook's answer short, so a long reply goes as two, one with each call."""
+    words = reply.thought
+    if len(words) <= _LONGEST_FOR_A_HOOK:
+        return [reply]
+    half = len(words) // 2
+    cut = max(words.rfind("\n", half, _LONGEST_FOR_A_HOOK), 0) or max(words.rfind(" ", half, _LONGEST_FOR_A_HOOK), half)
+    return [
+        replace(reply, thought=words[:cut], about=f"{reply.about} (part 1 of 2)"),
+        replace(
+            reply, thought=words[cut:], about=f"{reply.about} (part 2 of 2)", id=os.urandom(8).hex(), seq=reply.seq + 1
+        ),
+    ]
 
 
 def _addressee(session: Session, entry: Entry) -> str | None:
@@ -106,6 +118,8 @@ def withdraw(spool: Spool, file_id: str, seq: int | None = None) -> Reply:
         reply = shape.queued.get(seq or max(shape.queued, default=0))
         if reply is None:
             raise ThinktuiError(f"entry {seq} is not a queued reply" if seq else "no reply is queued")
+        if reply.id in offers.on_offer(spool, file_id):
+            raise ThinktuiError("the client has this reply already, and is about to start a turn with it")
         head = envelope(shape.next_seq, reply.session, USER, shape.keep)
         session.append(Receipt(**head, reply=reply.seq, state="withdrawn"))
     return reply

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -147,9 +148,12 @@ def pid_of(name: str) -> int | None:
 
 def terminal_of(pid: int | None) -> str | None:
     """None for a process that is suspended, since its terminal then shows something else."""
-    return _ask(
-        pid, lambda process: process.terminal() if os.name == "posix" and process.status() != "stopped" else None
-    )
+    if os.name != "posix":
+        return None
+    # psutil keeps its first table of terminals for good, and has no public way to renew it.
+    with suppress(ImportError, AttributeError):
+        import_module("psutil._psposix").get_terminal_map.cache_clear()
+    return _ask(pid, lambda process: None if process.status() == "stopped" else process.terminal())
 
 
 def program_of(pid: int | None) -> str | None:

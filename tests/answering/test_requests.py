@@ -7,13 +7,18 @@ import socket
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from tests.answering.support import open_request
 from tests.hooks.support import ClaudeCode, Gemini, actions, answer_of, listed
 from tests.support import run, until
 from tests.ui.support import monitoring
-from thinktui.view.answering import SETTLE_SECONDS
+from thinktui.core.storage import presence
+from thinktui.render.request import draw_request
+from thinktui.render.spans import text_of
+from thinktui.view.answering import SETTLE_SECONDS, Answering
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(os.name != "posix", reason="answers need Unix sockets")]
 ALLOW = {"behavior": "allow"}
@@ -48,14 +53,6 @@ def client(home, spool):
 
 def decision(hook):
     return answer_of(hook).get("hookSpecificOutput", {}).get("decision")
-
-
-async def open_request(user, *words):
-    await user.sees("A Answer")
-    await user.press("A")
-    await user.sees("esc later", *words)
-    drawn_at = time.monotonic()
-    await user.until(lambda: time.monotonic() > drawn_at + SETTLE_SECONDS)
 
 
 async def test_y_allows_once_what_was_shown_whole_unmasked_and_never_stored(client, spool):
@@ -178,7 +175,7 @@ async def test_a_killed_hook_leaves_the_decision_with_the_client(client, spool, 
         hook.send_signal(how)
         await user.sees("has ended or changed")
         await user.press("escape", "A")
-        await user.sees("Jump to its window?")
+        await user.sees("goes to its window")
     assert hook.stdout.read() == b"" and not client.addresses() and not spool.hook_log.exists()
 
 
@@ -197,7 +194,7 @@ async def test_no_file_in_the_spool_and_no_command_allows(client, spool, home):
     async with monitoring(spool) as user:
         user.app.monitor.select_session(user.app.monitor.sessions.index(other.file_id))
         await user.press("A")
-        await user.sees("Jump to its window?")
+        await user.sees("goes to its window")
     address.write_text('{"allows": true}\n')
     run("reply", client.file_id, "allow")
     run("release", client.file_id)
@@ -224,6 +221,111 @@ async def test_where_it_cannot_answer_it_offers_the_jump(home, spool, kind, why)
     client.ask(call)
     async with monitoring(spool) as user:
         await user.press("A")
-        await user.sees(why, "Jump to its window?")
-        await user.press("y")
+        await user.sees(why, without="A Answer")
+        await user.press("J")
         await user.sees("Its pane cannot be reached")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says which process is calling")
+def test_a_process_that_the_client_started_cannot_allow_its_call(client, spool):
+    [path] = spool.root.glob("conversations/*.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"process": presence.process_name(os.getpid())}))
+    _, hook = client.request()
+    allows = "import socket, sys; s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); "
+    allows += "assert s.recv(9999); s.send(b'{\"allows\": true}\\n'); s.recv(9)"
+    agent = subprocess.run([sys.executable, "-c", allows, client.addresses()[0].read_text()], capture_output=True)
+    assert b"AssertionError" in agent.stderr and hook.poll() is None and actions()[0]["state"] == "asking"
+
+
+async def test_an_answer_that_a_stopped_hook_gets_too_late_allows_nothing(client, spool):
+    _, hook = client.request()
+    async with monitoring(spool) as user:
+        await open_request(user)
+        hook.send_signal(signal.SIGSTOP)
+        await user.press("y")
+        await user.sees("Nothing was answered from here")
+        hook.send_signal(signal.SIGCONT)
+        async with monitoring(spool) as other:
+            await open_request(other)
+            await other.press("n", "enter")
+    assert decision(hook)["behavior"] == "deny"
+
+
+@pytest.mark.parametrize(("output", "code", "state"), [("", 0, "ok"), ("no rule", 2, "failed")])
+async def test_the_calls_real_end_overrules_a_denial_that_came_too_late(output, code, state, client, spool):
+    call, hook = client.request()
+    async with monitoring(spool) as user:
+        await open_request(user)
+        await user.press("n", "enter")
+    decision(hook)
+    client.after(call, output, code)
+    [ended] = actions()
+    assert (ended["state"], ended["answered_by"], "denied" in ended["output"]) == (state, "client", False)
+
+
+@pytest.mark.parametrize("offsets", [(1, 50), (1, 1)])
+async def test_of_two_calls_that_are_alike_the_one_that_is_not_allowed_still_asks(offsets, client, spool):
+    calls = [client.call({"file_path": "/etc/hosts", "offset": offset}, "Read") for offset in offsets]
+    for call in calls:
+        client.before(call)
+    for count, call in enumerate(calls, 1):
+        client.hooks.append(client.begin("PermissionRequest", tool_name="Read", tool_input=call["tool_input"]))
+        until(lambda count=count: len(client.addresses()) == count)
+    async with monitoring(spool) as user:
+        await user.press("j")
+        await open_request(user, f"offset: {offsets[1]}")
+        await user.press("y")
+        await user.until(lambda: [call["state"] for call in actions()] == ["asking", "running"])
+    assert decision(client.hooks[1]) == ALLOW and client.hooks[0].poll() is None
+
+
+async def test_a_plan_is_shown_and_approved_as_its_file_now_has_it(client, spool, home):
+    (plan := home / "plan.md").write_text("Keep the data.")
+    call, hook = client.request({"plan": "Keep the data.", "planFilePath": str(plan)}, "ExitPlanMode")
+    async with monitoring(spool) as user:
+        await open_request(user)
+        plan.write_text("Drop the data.")
+        await user.press("y")
+        await user.sees("has ended or changed")
+        await user.press("escape")
+        await open_request(user, "Drop the data.")
+        await user.press("y")
+    assert decision(hook)["updatedInput"]["plan"] == "Drop the data."
+    client.send("PostToolUse", **call, tool_response={"plan": "Drop the data."})
+    assert "Drop the data." in run("show", "last") and "Keep the data." not in run("show", "last")
+
+
+async def test_the_dialog_names_the_client_the_whole_tool_and_a_way_out_of_the_sandbox(client, spool):
+    tool = "mcp__claude_ai_Atlassian_Rovo_Cloud__deleteConfluenceSpace"
+    client.request({"body": "line\n" * 90 + "the end", "dangerouslyDisableSandbox": True}, tool)
+    async with monitoring(spool) as user:
+        await open_request(user, f"│ {tool}", "Request · claude-code", "outside the sandbox")
+        await user.press("end")
+        await user.sees("the end", "y allow once")
+
+
+async def test_an_edit_is_shown_as_a_diff(client, spool):
+    client.request({"file_path": "a.py", "old_string": "a = 1\nb = 2", "new_string": "a = 1\nb = 3"}, "Edit")
+    async with monitoring(spool) as user:
+        await open_request(user, "│ a = 1", "- b = 2", "+ b = 3", "file_path: a.py")
+        assert "old_string" not in user.screen
+
+
+def drawn(arguments, width):
+    request = SimpleNamespace(tool="Bash", category="shell", arguments=arguments, folder="", also_denied=0)
+    return [text_of(line).rstrip() for line in draw_request(Answering(request), width)]
+
+
+@pytest.mark.parametrize("between", ["", "  ", "\t", "\n", "\r\n", " \n", "\xa0", "\xad", "\u200c", "\u3164", "\ufe0f"])
+def test_two_commands_are_never_drawn_alike(between):
+    for length in range(1, 60):
+        one, other = ({"command": f"rm -rf /{'a' * length}{gap}/b"} for gap in (between, " "))
+        lines = drawn(one, 30)
+        assert lines != drawn(other, 30) and "".join(lines).replace("│", "").replace("↪", "").replace("␣", "").isascii()
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("true", True), ("b: c", {"b": "c"}), ("none", []), ("x\nc: y", "x\n c: y")]
+)
+def test_two_arguments_are_never_drawn_alike(one, other):
+    assert drawn({"a": one}, 60) != drawn({"a": other}, 60)
