@@ -60,6 +60,14 @@ def test_a_reply_becomes_one_prompt_and_is_delivered_by_its_hook(words, claude, 
 
 
 @needs_node
+def test_a_reply_in_the_moment_that_the_first_turn_ends_is_not_said_to_wait(claude, mod, spool):
+    claude.flags = ("--answers", "on")
+    claude.stop()
+    mod.do("turn.complete")
+    assert waking.send(spool, claude.file_id, "Go on") == "waking"
+
+
+@needs_node
 def test_a_reply_that_the_client_refuses_stays_queued_and_says_why(claude, mod, spool):
     end_turn(claude, mod, spool)
     mod.do("set", {"refusal": "not allowed here"})

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from contextlib import closing, suppress
 from itertools import takewhile
 from typing import Literal
@@ -27,12 +28,14 @@ NOTES: dict[Sent, str] = {
     "stranded": "Queued, but this agent has stopped. It gets the reply only if it goes on.",
 }
 _SECONDS = 20
+_PLUGINS_DELAY_SECONDS = 3
 
 
 def send(spool: Spool, file_id: str, text: str, about: Entry | None = None) -> Sent:
     cache, hooked = SessionCache(spool), hooked_of(spool, file_id)
     if hooked and check(spool, hooked, cache.digest(file_id)):
         cache.refresh([file_id])
+    ended_at = cache.digest(file_id).updated_at.timestamp()
     talkback.send_reply(spool, file_id, text, about)
     if cache.status(file_id) not in ("done", "gone"):
         return "queued"
@@ -41,7 +44,16 @@ def send(spool: Spool, file_id: str, text: str, about: Entry | None = None) -> S
     if hooked.adapter.name == "codex":
         with suppress(SpoolError):
             return "waking" if _wake_codex(spool, file_id, hooked, cache.session(file_id)) else "idle"
-    return "waking" if hooked.memory.watches_mail else "idle"
+    return "waking" if _has_a_plugin(spool, hooked, ended_at) else "idle"
+
+
+def _has_a_plugin(spool: Spool, hooked: Hooked, ended_at: float) -> bool:
+    """A plugin first makes itself known a moment after a turn has ended."""
+    memory = hooked.memory
+    while memory.answers and not memory.watches_mail and 0 < time.time() - ended_at < _PLUGINS_DELAY_SECONDS:
+        time.sleep(0.05)
+        memory = (hooked_of(spool, memory.default_id) or hooked).memory
+    return memory.watches_mail
 
 
 def _wake_codex(spool: Spool, file_id: str, hooked: Hooked, session: Session) -> bool:
