@@ -44,7 +44,8 @@ async def test_the_users_own_files_in_a_spool_folder_are_never_deleted(spool, sh
         await user.sees("thought 1")
     for words in (["sync"], ["purge", "--yes"], ["clear", "--all"], ["purge", "--yes"]):
         run_here(*words)
-    assert "no session" in run_here("purge", "visits", "--yes", status=1).lower()
+    for words in (["purge", "visits", "--yes"], ["clear", "visits"]):
+        assert "did not write" in run_here(*words, status=1)
     assert [path for path in paths if not path.exists()] == []
 
 

@@ -145,7 +145,7 @@ def test_one_trim_runs_at_a_time_and_clears_away_a_killed_one(spool):
     agent = one_short_of_a_trim(spool, 2)
     file_id = path_of(spool).stem
     with NewFile(spool, file_id):
-        (spool.drafts / f"{file_id}.killed").write_text("half a copy")
+        (spool.drafts / f"{file_id}.0123abcd").write_text("half a copy")
         agent.step(4)
         assert (line_count(spool), len(list(spool.drafts.iterdir()))) == (4, 1)
     assert [trim(spool, file_id) for _ in range(2)] == [True, False]

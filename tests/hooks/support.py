@@ -166,7 +166,7 @@ class Opencode(ClaudeCode):
 
     def stop(self, text="Done."):
         self.parts = [*self.parts, {"type": "text", "text": text}]
-        return self.send("idle", can_go_on=True)
+        return self.send("idle")
 
     def is_stopped(self, answer):
         return "stop" in answer

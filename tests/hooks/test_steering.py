@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.hooks.support import ClaudeCode, Gemini, Opencode, actions, answer_of, listed, outline, timeline
+from tests.hooks.support import ClaudeCode, Codex, Gemini, Opencode, actions, answer_of, listed, outline, timeline
 from tests.support import run_here, until
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds
@@ -29,7 +29,9 @@ def test_a_reply_arrives_once_with_any_tool_call(client):
     assert [entry["state"] for entry in timeline() if entry["kind"] == "reply"] == ["delivered"]
 
 
-def test_a_reply_makes_the_turn_go_on_once(client):
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini])
+def test_a_reply_makes_the_turn_go_on_once(kind, shop):
+    client = kind(shop)
     client.prompt()
     run_here("reply", "last", MESSAGE)
     assert MESSAGE in str(client.stop()) and listed()[0]["status"] == "live"
@@ -144,5 +146,5 @@ def test_an_opencode_run_that_is_ending_leaves_a_reply_queued(shop):
     opencode = Opencode(shop)
     opencode.prompt()
     run_here("reply", "last", MESSAGE)
-    assert MESSAGE not in str(opencode.send("idle", can_go_on=False))
+    assert MESSAGE not in str(opencode.stop())
     assert MESSAGE in str(opencode.prompt("Go on."))

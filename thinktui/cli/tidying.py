@@ -27,7 +27,8 @@ def clear_command(spool: Spool, session: str | None, everything: bool, older_tha
     """Move sessions to the trash."""
     if (session is not None and everything) or (session is None and not everything and older_than is None):
         raise click.UsageError("give either SESSION, --all or --older-than")
-    ids = spool.sessions.ids() if session is None else [find_session(spool, session)]
+    ours = filter(spool.sessions.is_ours, spool.sessions.ids())
+    ids = list(ours) if session is None else [find_session(spool, session)]
     cleared = trash.clear(spool, _untouched_for(spool, ids, older_than), "command-line")
     what = one_line(cleared[0].file_id) if len(cleared) == 1 else plural(len(cleared), "session")
     say(f"Moved {what} to the trash")

@@ -16,7 +16,6 @@ from thinktui.core.storage.locking import LockableFile, lock_within
 
 LOCK_SECONDS = 2.0
 SUFFIX = ".jsonl"
-_OUR_ID = re.compile(f"{FILE_ID}(?:@.+)?")
 
 
 class FileStat(NamedTuple):
@@ -44,9 +43,7 @@ class SessionFolder:
             found = os.stat(self.path(file_id))
         except OSError:
             return None
-        if not (found.st_size and stat.S_ISREG(found.st_mode) and self._is_ours(file_id)):
-            return None
-        return FileStat(found.st_mtime, found.st_size)
+        return FileStat(found.st_mtime, found.st_size) if found.st_size and stat.S_ISREG(found.st_mode) else None
 
     def stats(self) -> dict[str, FileStat]:
         stats = {}
@@ -67,16 +64,15 @@ class SessionFolder:
     def _files(self) -> list[os.DirEntry[str]]:
         try:
             with os.scandir(self.directory) as files:
-                found = (file for file in files if file.name.endswith(SUFFIX) and _is_file(file))
-                return [file for file in found if self._is_ours(file.name.removesuffix(SUFFIX))]
+                return [file for file in files if file.name.endswith(SUFFIX) and _is_file(file)]
         except FileNotFoundError:
             return []
         except OSError as error:
             raise SpoolError(f"cannot read {self.directory}: {error.strerror}") from error
 
-    def _is_ours(self, file_id: str) -> bool:
-        """Another program's file is no session, so nothing clears it. One of ours may have been renamed."""
-        if _OUR_ID.fullmatch(file_id):
+    def is_ours(self, file_id: str) -> bool:
+        """Another program's file is listed as unreadable, but never cleared. One of ours may have been renamed."""
+        if re.fullmatch(FILE_ID, file_id):
             return True
         try:
             with open(open_regular(self.path(file_id)), "rb") as file:

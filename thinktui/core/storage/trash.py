@@ -72,7 +72,7 @@ def clear(
     """
     now = time.time_ns() // 1000
     cleared = []
-    for file_id in file_ids:
+    for file_id in _only_ours(spool, file_ids):
         item = Trashed(file_id, now, slug(by))
         # One lock for each, so that clearing thousands keeps no agent waiting.
         with spool.locked():
@@ -92,6 +92,15 @@ def clear(
     return cleared
 
 
+def _only_ours(spool: Spool, file_ids: Iterable[str]) -> list[str]:
+    """Among several, another program's file is passed over. Asked for alone, it is refused."""
+    asked = list(file_ids)
+    ours = list(filter(spool.sessions.is_ours, asked))
+    if len(asked) == 1 and not ours:
+        raise ThinktuiError(f"thinktui did not write {spool.sessions.path(asked[0])}, and leaves it alone")
+    return ours
+
+
 def clear_the_old(spool: Spool, days: float | None) -> str:
     """Says what was moved, if anything. A session counts as new when the user has just asked for it."""
     if not days:
@@ -99,6 +108,7 @@ def clear_the_old(spool: Spool, days: float | None) -> str:
     limit = time.time() - days * 86400
     try:
         old = [id for id, stat in spool.sessions.stats().items() if stat.modified < limit]
+        old = list(filter(spool.sessions.is_ours, old))
         cleared = clear(spool, [id for id in old if _noted(spool.kept, id) < limit], "keep-days") if old else []
     except SpoolError as error:
         return f"keep_days has cleared nothing more: {error}"
@@ -149,7 +159,7 @@ def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) 
             despite_readers(os.unlink, spool.trash.path(item.id))
             _note(spool.purged, item.file_id, item.microseconds / 1e6)
             purged.add(item.file_id)
-    for file_id in file_ids:
+    for file_id in _only_ours(spool, file_ids):
         with spool.locked(), suppress(FileNotFoundError):
             holds.remove(spool, file_id)
             spool.unmark_mail(file_id)
