@@ -77,11 +77,15 @@ def test_a_reply_that_the_client_refuses_stays_queued_and_says_why(claude, mod, 
 
 
 @needs_node
-def test_no_reply_is_submitted_in_mid_turn_or_to_the_next_conversation(claude, mod, spool, shop):
+@pytest.mark.parametrize("then", ["a dialog", "/clear"])
+def test_no_reply_is_submitted_in_mid_turn_or_to_the_next_conversation(then, claude, mod, spool, shop):
     end_turn(claude, mod, spool)
-    mod.do("turn.start")
-    claude.prompt()
-    claude.ask(claude.call("make"))
+    if then == "/clear":
+        mod.do("set", {"session": "second"})
+    else:
+        mod.do("turn.start")
+        claude.prompt()
+        claude.ask(claude.call("make"))
     waking.send(spool, claude.file_id, "For the first")
     (second := ClaudeCode(shop, "second")).prompt()
     mod.do("set", {"session": "second"})
