@@ -232,7 +232,10 @@ def _client_name(given: str) -> str:
 
 
 def _first_name(meta: Mapping[str, Any], keys: tuple[str, ...]) -> str | None:
-    return next(filter(None, (_name(meta[key]) for key in keys if key in meta)), None) if meta else None
+    for key in keys:
+        if key in meta and (name := _name(meta[key])):
+            return name
+    return None
 
 
 def _hidden(secret: str) -> str:

@@ -42,6 +42,7 @@ def parse(argv: list[str] | None = None) -> Settings:
         parser.error("--host, --port and --allow-host need --http")
     if options.port is not None and not 0 <= options.port <= 65535:
         parser.error("--port takes a number from 0 to 65535")
+    port = 8765 if options.port is None else options.port
     return Settings(
         spool=options.spool,
         project=options.project,
@@ -49,7 +50,7 @@ def parse(argv: list[str] | None = None) -> Settings:
         verbose=options.verbose,
         http=options.http,
         host=options.host or "127.0.0.1",
-        port=8765 if options.port is None else options.port,
+        port=port,
         allowed_hosts=tuple(options.allow_host or ()),
     )
 

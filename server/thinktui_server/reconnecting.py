@@ -40,7 +40,9 @@ def owner_to_take_over(
             session = read_session(spool.sessions.path(file_id))
             if owner := _ended_owner(file_id, session, caller, has_ended):
                 fitting += ((owner, is_same_total) for is_same_total in _fits(session, step))
-    best = {owner for owner, is_same_total in fitting if is_same_total} or {owner for owner, _ in fitting}
+    best = {owner for owner, is_same_total in fitting if is_same_total}
+    if not best:
+        best = {owner for owner, _ in fitting}
     return best.pop() if len(best) == 1 else None
 
 
@@ -50,7 +52,9 @@ def _ended_owner(file_id: str, session: Session, caller: Caller, has_ended: Call
         return None
     is_a_connections = ":" not in key.owner and file_id == file_id_of(key)
     is_alike = (key.project, last.by.client) == (caller.project, caller.author.client)
-    return key.owner if is_a_connections and is_alike and has_ended(key.owner, last.by.server) else None
+    if not (is_a_connections and is_alike):
+        return None
+    return key.owner if has_ended(key.owner, last.by.server) else None
 
 
 def _fits(session: Session, step: Mapping[str, Any]) -> list[bool]:
@@ -58,8 +62,9 @@ def _fits(session: Session, step: Mapping[str, Any]) -> list[bool]:
     number = step["thought_number"]
     chains = (chain for chain in session.tree.chains.values() if chain.open)
     # A branch or a revision may be numbered from any step before it.
-    return [
-        chain.total == step.get("total_thoughts")
-        for chain in chains
-        if chain.stands_at(number - 1) or (not is_plain(step) and chain.resolve(number - 1, None))
-    ]
+    fits = []
+    for chain in chains:
+        follows_any_step = not is_plain(step) and chain.resolve(number - 1, None)
+        if chain.stands_at(number - 1) or follows_any_step:
+            fits.append(chain.total == step.get("total_thoughts"))
+    return fits

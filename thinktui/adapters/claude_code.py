@@ -257,7 +257,8 @@ class _Transcript(Transcript):
             return
         if not agent:
             counts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-            self.context_tokens = sum(number(message, "usage", name) or 0 for name in counts) or self.context_tokens
+            if tokens := sum(number(message, "usage", name) or 0 for name in counts):
+                self.context_tokens = tokens
             self._is_working = True
         for block in items(message, "content"):
             kind = text(block, "type")

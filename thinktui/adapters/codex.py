@@ -57,7 +57,8 @@ def _call(name: str, arguments: object, call_id: str) -> Call:
     if call.category in ("shell", "edit"):
         words = [word for word in items(arguments, "command") if isinstance(word, str)]
         words = words[2:] if words[1:2] in (["-lc"], ["-c"], ["-Command"]) else words
-        call.text = text(arguments) or text(arguments, "command") or text(arguments, "cmd") or " ".join(words)
+        spellings = (text(arguments), text(arguments, "command"), text(arguments, "cmd"), " ".join(words))
+        call.text = next(filter(None, spellings), "")
     return call
 
 
@@ -101,7 +102,7 @@ class _Transcript(Transcript):
 
     @property
     def is_settled(self) -> bool:
-        return not (self._calls or self._scripts or self._polls or self._processes)
+        return not any((self._calls, self._scripts, self._polls, self._processes))
 
     def origin(self, lines: Iterable[Json]) -> Origin | None:
         line = next(iter(lines), None)
@@ -117,9 +118,10 @@ class _Transcript(Transcript):
             # An older fork's replay is told only by its time: it is all written at once.
             self._began_at, self._is_replay = moment(line, "timestamp"), bool(self.first_turn)
         root = label(meta, "session_id")
-        return Origin(
-            root if parent and root not in ("", thread) else parent or thread, text(meta, "cwd"), agent=self._agent
-        )
+        conversation = parent or thread
+        if parent and root not in ("", thread):
+            conversation = root
+        return Origin(conversation, text(meta, "cwd"), agent=self._agent)
 
     def read(self, line: Json) -> Iterator[Event]:
         at, payload = moment(line, "timestamp"), line.get("payload")
@@ -216,7 +218,8 @@ class _Transcript(Transcript):
         else:
             is_refused = not head and call.category in ("shell", "edit")
             output = answers_in(parsed(output)) or output if call.asks else output
-            yield Ended(call, "failed" if code or is_refused else "ok", output, exit_code=code or None)
+            state = "failed" if code or is_refused else "ok"
+            yield Ended(call, state, output, exit_code=code or None)
 
     def _item(self, item: object, started_at: float) -> Iterator[Event]:
         item_id, status, code = label(item, "id"), text(item, "status"), number(item, "exit_code")
@@ -254,9 +257,10 @@ class _Transcript(Transcript):
             began.at = started_at
             yield began
         is_failed = code or status == "failed" or member(item, "result", "isError") is True
-        yield Ended(
-            call, "skipped" if status == "declined" else "failed" if is_failed else "ok", output, exit_code=code or None
-        )
+        state = "failed" if is_failed else "ok"
+        if status == "declined":
+            state = "skipped"
+        yield Ended(call, state, output, exit_code=code or None)
 
 
 def _title(home: str, thread: str) -> str:
@@ -264,7 +268,10 @@ def _title(home: str, thread: str) -> str:
         lines = read_regular(os.path.join(home, "session_index.jsonl")).decode(errors="replace").split("\n")
     except (OSError, ValueError):
         return ""
-    return next((text(parsed(line), "thread_name") for line in reversed(lines) if thread and thread in line), "")
+    for line in reversed(lines):
+        if thread and thread in line:
+            return text(parsed(line), "thread_name")
+    return ""
 
 
 def _calls_without_items(script: str, output: str) -> Iterator[Event]:

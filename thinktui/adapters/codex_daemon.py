@@ -140,5 +140,9 @@ class Daemon:
 
 def _shown(asked: Json) -> Json:
     """What is only proposed is not granted by allowing once."""
-    names = (name for name in asked if name not in _OWN_FIELDS and not name.startswith("proposed"))
-    return {name: asked[name] for name in names if asked[name] and (name, asked[name]) != ("kind", "command")}
+    shown = {}
+    for name, value in asked.items():
+        is_its_own = name in _OWN_FIELDS or name.startswith("proposed")
+        if value and not is_its_own and (name, value) != ("kind", "command"):
+            shown[name] = value
+    return shown

@@ -42,11 +42,9 @@ def _call_in(payload: Json) -> Call:
     name, arguments = label(payload, "tool_name"), payload.get("tool_input")
     is_search = _CATEGORIES.get(name) == "search"
     # It adds `context` to a search that finds little, while the call runs.
-    stable = (
-        {key: value for key, value in arguments.items() if key != "context"}
-        if is_search and isinstance(arguments, dict)
-        else arguments
-    )
+    stable = arguments
+    if is_search and isinstance(arguments, dict):
+        stable = {key: value for key, value in arguments.items() if key != "context"}
     return read_call(name, arguments, checksum(name + json.dumps(stable, sort_keys=True)), _CATEGORIES)
 
 
@@ -73,7 +71,8 @@ def _after_tool(payload: Json) -> list[Event]:
             re.search(r"Signal: [^(]", trailer)
         )
     error = text(payload, "tool_response", "error", "message")
-    state = "failed" if code or is_cut_short or member(payload, "tool_response", "error") else "ok"
+    has_failed = code or is_cut_short or member(payload, "tool_response", "error")
+    state = "failed" if has_failed else "ok"
     output = (call.asks and answers_in(parsed(output))) or output
     # Beside an error, it sends the model nothing else.
     ended = Ended(

@@ -52,7 +52,9 @@ def _after_tool(payload: Json) -> Event:
     call, result = _call_in(payload), payload.get("result")
     code = number(result, "metadata", "exit")
     is_aborted = call.category == "shell" and code is None
-    state = "failed" if code or member(result, "isError") is True else "unknown" if is_aborted else "ok"
+    state = "unknown" if is_aborted else "ok"
+    if code or member(result, "isError") is True:
+        state = "failed"
     output = result_text(member(result, "output") or member(result, "content"))
     if answers := items(result, "metadata", "answers"):
         output = "\n".join(", ".join(map(text, items(answer))) for answer in answers)

@@ -124,7 +124,9 @@ def _safe(value: object, source: str = "") -> object:
 
 
 def _text_members(result: object) -> list[object]:
-    return [result[key] for key in _TEXT_KEYS if key in result] if isinstance(result, dict) else []
+    if not isinstance(result, dict):
+        return []
+    return [result[key] for key in _TEXT_KEYS if key in result]
 
 
 def _ends(words: str, limit: int, gap: str) -> str:

@@ -78,8 +78,10 @@ def ls_command(
         ids = (id for id in ids if is_meant(cache.digest(id).project))
     if statuses:
         ids = (id for id in ids if cache.status(id) in statuses)
-    if needs:
-        ids = (id for id in ids if not in_trash and need_of(cache, id) in needs)
+    if needs and in_trash:
+        ids = iter(())
+    elif needs:
+        ids = (id for id in ids if need_of(cache, id) in needs)
     if as_json:
         emit(session_json(cache, id, items.get(id)) for id in ids)
     elif rows := [_cells(cache, id, items.get(id)) for id in ids]:
@@ -101,7 +103,8 @@ def ls_command(
             )
         )
     else:
-        which = "matching sessions" if project or statuses or needs else "sessions"
+        is_narrowed = project or statuses or needs
+        which = "matching sessions" if is_narrowed else "sessions"
         click.echo(f"No {which} in {one_line(str(cache.folder.directory))}", err=True)
 
 
@@ -112,11 +115,14 @@ def status_command(spool: Spool, as_json: bool) -> None:
     """Print one short line for a status bar, such as `?2 ❯1 ●3`: needs you, your turn, at work."""
     cache = _cache_for_this_command(spool)
     needs = {id: need_of(cache, id) for id in cache.recent()}
-    counts = {
-        "needs_you": sum(need not in (None, "your_turn") for need in needs.values()),
-        "your_turn": sum(need == "your_turn" for need in needs.values()),
-        "working": sum(need is None and is_at_work(cache, id) for id, need in needs.items()),
-    }
+    counts = {"needs_you": 0, "your_turn": 0, "working": 0}
+    for file_id, need in needs.items():
+        if need == "your_turn":
+            counts["your_turn"] += 1
+        elif need:
+            counts["needs_you"] += 1
+        elif is_at_work(cache, file_id):
+            counts["working"] += 1
     line = " ".join(f"{mark}{count}" for mark, count in zip("?❯●", counts.values(), strict=True) if count)
     emit([json.dumps(counts) if as_json else line])
 
@@ -145,12 +151,16 @@ def _cells(cache: SessionCache, file_id: str, item: trash.Trashed | None) -> lis
         else {"your_turn": "your turn", "error": "error", "clash": "clash"}.get(need_of(cache, file_id) or "")
     )
     notes = "".join(f"  [{one_line(note)}]" for note in (need, *concerns(digest), cache.trouble(file_id)) if note)
+    if item:
+        name, standing, age = item.file_id, cleared_by(item), item.age
+    else:
+        name, standing, age = file_id, cache.status(file_id), time.time() - digest.updated_at.timestamp()
     return [
-        one_line(item.file_id if item else file_id),
-        cleared_by(item) if item else cache.status(file_id),
+        one_line(name),
+        standing,
         str(digest.steps or "-"),
         str(digest.actions or "-"),
-        duration(item.age if item else time.time() - digest.updated_at.timestamp()),
+        duration(age),
         one_line(digest.project_name, 30),
         one_line(digest.client, 30),
         one_line(digest.title, 60) + notes,
@@ -192,7 +202,9 @@ def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
         click.echo(f"Following {one_line(only or str(spool.root))}. Ctrl+C stops.", err=True)
     _sync_if_asked(spool)
     changes = watch(spool, cache.stats, Event())
-    arrivals = (arrival for ids in changes for arrival in cache.refresh(ids & {only} if only else ids).arrivals)
+    if only:
+        changes = (ids & {only} for ids in changes)
+    arrivals = (arrival for ids in changes for arrival in cache.refresh(ids).arrivals)
     for file_id, entry in _worth_printing(arrivals):
         if as_json:
             emit([entry_json(file_id, entry, cache.followed(file_id))])

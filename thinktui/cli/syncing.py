@@ -57,7 +57,8 @@ def _report(client: str, outcomes: list[Outcome]) -> list[str]:
     if not outcomes:
         return [f"{client}: no recent transcripts in {folder}"]
     readings = [outcome.reading for outcome in outcomes if outcome.reading]
-    stored, sessions = sum(each.stored for each in readings), {each.file_id for each in readings if each.stored}
+    stored = sum(each.stored for each in readings)
+    sessions = {each.file_id for each in readings if each.stored}
     problems = [f"Passed over {outcome.source.path}: {outcome.problem}" for outcome in outcomes if outcome.problem]
     counts = (
         (sum(not (outcome.reading or outcome.problem) for outcome in outcomes), "unchanged transcript"),

@@ -15,7 +15,10 @@ from thinktui.core.storage.spool import Spool
 def _untouched_for(spool: Spool, file_ids: list[str], seconds: float | None) -> list[str]:
     if seconds is None:
         return file_ids
-    return [id for id in file_ids if (stat := spool.sessions.stat_of(id)) and time.time() - stat.modified >= seconds]
+    limit = time.time() - seconds
+    stats = spool.sessions.stats()
+    old = {id for id, stat in stats.items() if stat.modified <= limit}
+    return [id for id in file_ids if id in old]
 
 
 @click.command("clear")
@@ -60,7 +63,8 @@ def purge_command(spool: Spool, session: str | None, older_than: float | None, y
         ([], trash.contents(spool)) if session is None else find_everywhere(spool, session, by_title=not yes)
     )
     present = _untouched_for(spool, present, older_than)
-    items = [item for item in items if older_than is None or item.age >= older_than]
+    if older_than is not None:
+        items = [item for item in items if item.age >= older_than]
     if not present and not items:
         if spool.root.is_dir():
             trash.purge(spool, [])  # A killed writer's scratch file may still hold text.

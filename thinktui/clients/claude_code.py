@@ -103,7 +103,9 @@ def _not_permitted(reinstall: str) -> Iterator[Finding]:
 
 
 def _covered_by(rule: str) -> set[str]:
-    return {ours for ours in _NEEDED_RULES if rule == _SERVER or fnmatchcase(ours, rule)}
+    if rule == _SERVER:
+        return set(_NEEDED_RULES)
+    return {ours for ours in _NEEDED_RULES if fnmatchcase(ours, rule)}
 
 
 def _hooks_disabled(reinstall: str) -> Iterator[Finding]:

@@ -118,7 +118,9 @@ def value_at(settings: object, *path: str) -> Any:
 
 def strings_at(settings: object, *path: str) -> list[str]:
     found = value_at(settings, *path)
-    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+    if not isinstance(found, list):
+        return []
+    return [item for item in found if isinstance(item, str)]
 
 
 def table_at(settings: Settings, *path: str) -> Settings:
@@ -215,9 +217,10 @@ def _only_ours_added(old: Any, new: Any) -> bool:
         return True
     if isinstance(new, dict) and new and isinstance(old := old or {}, dict):
         added = new.keys() - old.keys()
-        return old.keys() <= new.keys() and all(
-            (key in added and key == NAME) or _only_ours_added(old.get(key), new[key]) for key in new
-        )
+        if not old.keys() <= new.keys():
+            return False
+        others = new.keys() - (added & {NAME})
+        return all(_only_ours_added(old.get(key), new[key]) for key in others)
     if isinstance(new, list) and new and isinstance(old := old or [], list):
         return new[: len(old)] == old and all(NAME in repr(item) for item in new[len(old) :])
     return False

@@ -65,9 +65,9 @@ def examine(spool: Spool) -> Iterator[Finding]:
 def _examine_glances(spool: Spool) -> Iterator[Finding]:
     """For each client's latest conversation that is still open: does the client say how it stands?"""
     cache = SessionCache(spool)
-    still_open = (
-        hooked for id, hooked in Conversations(spool).by_session().items() if id in cache.stats and cache.is_open(id)
-    )
+    conversations = Conversations(spool).by_session()
+    present = (id for id in conversations if id in cache.stats)
+    still_open = (conversations[id] for id in present if cache.is_open(id))
     for name, hooked in {hooked.adapter.name: hooked for hooked in still_open if hooked.pid}.items():
         try:
             if hooked.glance():

@@ -70,9 +70,11 @@ def _untrusted_folder(reinstall: str) -> Iterator[Finding]:
     if not is_asked or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
         return
     rules = ConfigFile(folder_from("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or _folder() / "trustedFolders.json").read()
-    here = [
-        path for path, level in rules.items() if is_working_in(Path(path).parent if level == "TRUST_PARENT" else path)
-    ]
+    here = []
+    for path, rule in rules.items():
+        covered = Path(path).parent if rule == "TRUST_PARENT" else path
+        if is_working_in(covered):
+            here.append(path)
     level = rules[max(here, key=len)] if here else None
     if level not in ("TRUST_FOLDER", "TRUST_PARENT"):
         text = f"{Path.cwd()} is not a trusted folder, so no server or hook runs there"

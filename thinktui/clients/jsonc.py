@@ -50,7 +50,9 @@ def with_member(text: str, path: Place, value: Any) -> str:
     label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
     line_rest = _LINE_REST.match(text, start + 1)
     place = line_rest.end() if line_rest else start + 1
-    ending = ("," if members else "") + ("" if line_rest else newline + (inner if members else indent))
+    ending = "," if members else ""
+    if not line_rest:
+        ending += newline + (inner if members else indent)
     return f"{text[:place]}{newline}{inner}{label}{written}{ending}{text[place:]}"
 
 

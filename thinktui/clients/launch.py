@@ -41,7 +41,9 @@ class Launch(NamedTuple):
     def option(self, name: str) -> str | None:
         """The value of `--NAME`, or else of THINKTUI_NAME."""
         flag = f"--{name}"
-        words = [part for word in self._flags() for part in (word.split("=", 1) if f"{flag}=" in word else [word])]
+        words: list[str] = []
+        for word in self._flags():
+            words += word.split("=", 1) if f"{flag}=" in word else [word]
         return words[words.index(flag) + 1] if flag in words[:-1] else self.variables.get(f"THINKTUI_{name.upper()}")
 
     def spool_root(self) -> Path:

@@ -63,7 +63,9 @@ def _plugin_cannot_load(reinstall: str) -> Iterator[Finding]:
 def _not_permitted(reinstall: str) -> Iterator[Finding]:
     settings = ConfigFile(_config()).read()
     switches, permission = settings.get("tools"), settings.get("permission")
-    rules = [(name, "allow" if on else "deny") for name, on in switches.items()] if isinstance(switches, dict) else []
+    rules = []
+    if isinstance(switches, dict):
+        rules = [(name, "allow" if on else "deny") for name, on in switches.items()]
     if permission:
         rules += permission.items() if isinstance(permission, dict) else [("*", permission)]
     verdicts: dict[str, object] = {}

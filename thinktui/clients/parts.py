@@ -48,10 +48,10 @@ class Layout(NamedTuple):
     """Lists in the entry that must hold these items, beside any of the user's."""
 
     def entry(self, command: list[str], present: object = None) -> Settings:
-        merged = {
-            key: [*_items_at(present, key), *(item for item in items if item not in _items_at(present, key))]
-            for key, items in self.lists.items()
-        }
+        merged = {}
+        for key, items in self.lists.items():
+            own = _items_at(present, key)
+            merged[key] = [*own, *(item for item in items if item not in own)]
         return self.spell(command) | merged
 
 

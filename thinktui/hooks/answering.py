@@ -59,7 +59,8 @@ def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> Js
             reader.refresh()
         action, client = reader.session.entries.get(seq), hooked.memory.process
         is_wanted = os.getppid() == parent and (not client or presence.is_running(spool, client))
-        return is_wanted and time.monotonic() < deadline and isinstance(action, Action) and action.state == "asking"
+        is_asking = isinstance(action, Action) and action.state == "asking"
+        return is_asking and is_wanted and time.monotonic() < deadline
 
     def request_now() -> bytes | None:
         """None once it is no longer asked."""

@@ -69,9 +69,8 @@ class Conversations:
         """Returns the sessions that may have changed."""
         at_work = [digest for digest in digests if digest.is_unsettled(time.time())]
         hooked = self.by_session() if at_work else {}
-        return [
-            digest.id for digest in at_work if digest.id in hooked and check(self._spool, hooked[digest.id], digest)
-        ]
+        with_hooks = (digest for digest in at_work if digest.id in hooked)
+        return [digest.id for digest in with_hooks if check(self._spool, hooked[digest.id], digest)]
 
 
 def hooked_of(spool: Spool, file_id: str) -> Hooked | None:
@@ -120,7 +119,9 @@ def _news(glance: Glance | None, digest: Digest) -> Event | None:
         return Approved()
     if glance.state == "asking" and not digest.ask and is_fresh:
         return Asked(None)
-    return Marked("ended") if glance.state == "idle" and digest.is_in_turn and is_fresh else None
+    if glance.state == "idle" and digest.is_in_turn and is_fresh:
+        return Marked("ended")
+    return None
 
 
 def _hooked_in(file: os.DirEntry[str]) -> Hooked | None:
@@ -131,9 +132,7 @@ def _hooked_in(file: os.DirEntry[str]) -> Hooked | None:
     except (msgspec.DecodeError, ValueError):
         return None
     usual = vars(memory)
-    usual |= {
-        name: known[name]
-        for name in known.keys() & usual.keys()
-        if usual[name] is None or type(known[name]) is type(usual[name])
-    }
+    for name in known.keys() & usual.keys():
+        if usual[name] is None or type(known[name]) is type(usual[name]):
+            usual[name] = known[name]
     return Hooked(adapter, memory) if memory.conversation and memory.default_id else None

@@ -113,7 +113,10 @@ class Conversation:
     def place(self, *, is_now: bool = False) -> Place:
         project, folder = self.memory.project, self.origin.folder
         is_folder = os.path.isabs(project) or project[1:3] in (":\\", ":/")
-        root = project if is_folder else self.origin.workspace or (git.find_repository(folder) or [folder])[0]
+        root = project if is_folder else self.origin.workspace
+        if not root:
+            repository = git.find_repository(folder)
+            root = repository[0] if repository else folder
         return Place(root, folder or root, is_now=is_now, secrets=self.memory.secrets)
 
     def key(self, name: str) -> dict[str, str]:

@@ -5,7 +5,6 @@ times and by several readers at once, and each entry is stored once.
 """
 
 import json
-import math
 import os
 import time
 from collections import deque
@@ -137,11 +136,15 @@ class Copier:
                 with suppress(OSError), open(open_regular(self._spool.sessions.path(file_id)), "rb") as file:
                     first = decode_line(file.readline(1_000_000))
                     self._keys[file_id] = first.session if isinstance(first, Record) else None
-        return next((key.project for key in self._keys.values() if key and key.owner == owner), "")
+        for key in self._keys.values():
+            if key and key.owner == owner:
+                return key.project
+        return ""
 
     def _store(self, conversation: Conversation, found: list[_Found], reading: Reading) -> None:
         memory, recorder = conversation.memory, Recorder(conversation)
-        names = {name for item in found if item.our_call and (name := session_named_by(item.our_call))}
+        our_calls = [item.our_call for item in found if item.our_call]
+        names = set(filter(None, map(session_named_by, our_calls)))
         file_ids = {memory.default_id, conversation.file_id, *memory.file_ids, *self._of_relatives(conversation)}
         file_ids |= {file_id_of(SessionKey(**conversation.key(well_formed(name)))) for name in names}
         lines = [line for file_id in file_ids for line in self._session(file_id).lines()]
@@ -151,7 +154,11 @@ class Copier:
             )
             for is_thought in (False, True)
         }
-        kept = [item for item in found if item.at > (cleared_at[item.line["kind"] == "thought"] or -math.inf)]
+        kept = []
+        for item in found:
+            limit = cleared_at[item.line["kind"] == "thought"]
+            if not limit or item.at > limit:
+                kept.append(item)
         reading.cleared = reading.found - sum(item.is_entry for item in kept)
         kept = self._with_thoughts_settled(kept, file_ids, is_hooked=bool(memory.prompted_at))
         new = _within_cap(_joined(_not_among(lines, kept)), self._session(conversation.file_id))
@@ -338,4 +345,6 @@ def _makes_a_session(new: list[_Found]) -> bool:
     """Commands that the client ran itself, such as /clear and /exit, do not."""
     entries = [item.line for item in new if item.line["kind"] not in ("turn", "title")]
     is_over = bool(new) and new[-1].line.get("state") == "ended"
-    return any(line["kind"] != "prompt" or not (is_over and text(line, "thought").startswith("/")) for line in entries)
+    if not is_over:
+        return bool(entries)
+    return not all(line["kind"] == "prompt" and text(line, "thought").startswith("/") for line in entries)

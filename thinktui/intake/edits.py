@@ -20,22 +20,22 @@ def files_of(edits: list[Edit], root: str, folder: str) -> list[Json]:
     files: list[Json] = []
     room = KEPT_DIFF_CHARACTERS
     for edit in edits[:_KEPT_FILES]:
-        is_binary = "\0" in (edit.before or "") or "\0" in (edit.after or "") or "\0" in edit.diff
+        is_binary = any("\0" in content for content in filter(None, (edit.before, edit.after, edit.diff)))
         hunks = [] if is_binary else _hunks_of(edit)
         diff, is_cut = _stored(
             hunks, room, edit.path, has_key="PRIVATE KEY" in (edit.before or "") + (edit.after or "")
         )
         room -= len(diff)
         absolute = _absolute(edit.moved_to or edit.path, folder)
-        facts: Json = {
-            "kind": edit.kind,
-            "moved_from": edit.moved_to and _relative(_absolute(edit.path, folder), root),
-            "absolute": absolute,
-            "hunks": diff,
-            "shortfall": "binary" if is_binary else "cut" if is_cut else "",
-            "before": edit.before is not None and edit.after is not None and checksum(edit.before),
-            "after": edit.after is not None and checksum(edit.after),
-        }
+        facts: Json = {"kind": edit.kind, "absolute": absolute, "hunks": diff}
+        if edit.moved_to:
+            facts["moved_from"] = _relative(_absolute(edit.path, folder), root)
+        if is_binary or is_cut:
+            facts["shortfall"] = "binary" if is_binary else "cut"
+        if edit.after is not None:
+            facts["after"] = checksum(edit.after)
+            if edit.before is not None:
+                facts["before"] = checksum(edit.before)
         counts = {"added": sum(hunk.count("+") for hunk in hunks), "removed": sum(hunk.count("-") for hunk in hunks)}
         files.append(
             {"path": _relative(absolute, root), **counts, **{name: fact for name, fact in facts.items() if fact}}
@@ -92,7 +92,9 @@ def _hunks_of(edit: Edit) -> list[Hunk]:
         return [Hunk(["+" + line for line in lines_of(edit.after)])]
     if edit.kind == "add":
         return [Hunk(hunk.lines, 0, 0) for hunk in read_hunks(edit.diff)]
-    return read_hunks(edit.diff) or [hunk for old, new in edit.replacements for hunk in hunks_of_replacement(old, new)]
+    if hunks := read_hunks(edit.diff):
+        return hunks
+    return [hunk for old, new in edit.replacements for hunk in hunks_of_replacement(old, new)]
 
 
 def _stored(hunks: list[Hunk], room: int, path: str, *, has_key: bool) -> tuple[str, bool]:

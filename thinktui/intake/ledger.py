@@ -36,7 +36,9 @@ def key_of(line: Json) -> str:
 
 def _may_be_masked(word: str) -> bool:
     """One reading may know a secret that another did not know yet."""
-    return len(word) >= len(MASK) and word.isascii() and (MASK in word or (len(word) >= 16 and not word.isalpha()))
+    if len(word) < len(MASK) or not word.isascii():
+        return False
+    return MASK in word or (len(word) >= 16 and not word.isalpha())
 
 
 def _key_without_id(line: Json) -> str:
@@ -71,8 +73,13 @@ class Ledger:
         if is_copied and any(was_copied and (abs(at - then) < _SAME_SECONDS or not at) for then, was_copied in notes):
             return True
         # A turn's marks are always stored from both: to miss one would cost more than to have two.
-        others = [note for note in notes if note[1] != is_copied and not key.startswith("turn")]
-        near = [note for note in others if abs(at - note[0]) < NEAR_SECONDS or not (at and note[0])]
+        if key.startswith("turn"):
+            return False
+        near = []
+        for then, was_copied in notes:
+            is_undated = not (at and then)
+            if was_copied != is_copied and (is_undated or abs(at - then) < NEAR_SECONDS):
+                near.append((then, was_copied))
         if near:
             notes.remove(min(near, key=lambda note: abs(at - note[0])))
         return bool(near)

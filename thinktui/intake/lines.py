@@ -91,12 +91,16 @@ def is_surely_ours(call: Call) -> bool:
 def session_named_by(call: Call) -> str | None:
     """Where a call of one of our tools takes the agent's next actions. None if they stay where they are."""
     given, tool = member(call.arguments, "session_id") or member(call.arguments, "sessionId"), our_tool(call) or ""
-    name = (
-        given
-        if isinstance(given, str) and re.fullmatch(_PLAIN_NAME, given)
-        else given is not None and _as_the_server_reads(given)
-    )
-    return None if "history" in tool or name is None or (tool == "think" and not name) else name or "default"
+    if "history" in tool:
+        return None
+    name: str | None = ""
+    if isinstance(given, str) and re.fullmatch(_PLAIN_NAME, given):
+        name = given
+    elif given is not None:
+        name = _as_the_server_reads(given)
+    if name == "":
+        return None if tool == "think" else "default"
+    return name
 
 
 def _as_the_server_reads(given: object) -> str | None:
@@ -164,14 +168,16 @@ def fields_of(call: Call, place: Place) -> Json:
     if not call.name:
         return {}
     arguments = call.arguments
-    whole = call.text or (
-        arguments if isinstance(arguments, str) else json_text(arguments or {}, source_of(call) * bool(call.edits))
-    )
+    whole = call.text or text(arguments)
+    if not (call.text or isinstance(arguments, str)):
+        source = source_of(call) if call.edits else ""
+        whole = json_text(arguments or {}, source)
     is_json = not (call.text or isinstance(arguments, str))
     stored = cut_short(whole) if is_json else masked_and_cut(whole, is_command=call.category == "shell")
     about = next(iter(items(arguments, "questions")), arguments)
     known = "" if call.text else next(filter(None, (text(about, key) for key in _SUBJECT_KEYS)), "")
-    subject = mask((call.subject or ", ".join(edit.path for edit in call.edits) or known)[:4000])
+    paths = ", ".join(edit.path for edit in call.edits)
+    subject = mask((call.subject or paths or known)[:4000])
     subject = subject or (_in_a_row(without_json(whole)) if is_json else stored)
     subject = _shortened(subject.replace(f"{place.root}{os.sep}", "") if os.path.isabs(place.root) else subject)
     fields: Json = {"thought": f"{call.name} {subject}".strip(), "tool_name": call.name, "category": call.category}

@@ -140,10 +140,10 @@ class Recorder:
                 origin = self.conversation.origin
                 file.transcript.first_turn = origin.turn if origin.agent and not done else ""
                 file.origin(most_lines=1)
-                self._take(
-                    [event for event in file.events() if with_approvals or not isinstance(event, Approved)],
-                    between_turns,
-                )
+                events = list(file.events())
+                if not with_approvals:
+                    events = [event for event in events if not isinstance(event, Approved)]
+                self._take(events, between_turns)
         except (OSError, ValueError):
             places.setdefault(path, [0, 0])  # Clients make it only after the first prompt.
             return
@@ -234,9 +234,8 @@ class Recorder:
         self._lines.append(line)
         if line["kind"] == "turn" and line["state"] in ("ended", "interrupted"):
             ended = text(line, "by", "agent")
-            self._memory.agents = [
-                agent for agent in self._memory.agents if line["state"] == "ended" and agent != ended
-            ]
+            still_working = [agent for agent in self._memory.agents if agent != ended]
+            self._memory.agents = still_working if line["state"] == "ended" else []
         self._ledger.note(line, at, is_copied)
 
     def _before_our_tool(self, call: Call) -> None:

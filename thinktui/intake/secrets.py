@@ -34,7 +34,7 @@ def masked_throughout(line: Json, event: Event, known: KnownSecrets) -> Json:
 def values_in(edit: Edit, file_text: str | None) -> set[str]:
     """An edit may replace a value and name nothing, so that only its file tells that this is a secret."""
     texts = {piece.strip() for pair in edit.replacements for piece in pair}
-    values = {value for piece in texts if "\n" not in piece and (value := piece.strip("\"'`,;"))}
+    values = {piece.strip("\"'`,;") for piece in texts if "\n" not in piece} - {""}
     found: set[str] = set()
     for old, new in edit.replacements if values else ():
         places = [*_around(old, file_text or ""), *_around(new, file_text or "")]
@@ -44,8 +44,11 @@ def values_in(edit: Edit, file_text: str | None) -> set[str]:
         if not places:
             from thinktui.core.model.named_secrets import looks_random
 
-            found |= {value for value in values if re.fullmatch(r"[\w+/=-]{16,}", value) and looks_random(value)}
-    return {value for value in values if len(value) > 3 and any(value in secret for secret in found)}
+            tokens = (value for value in values if re.fullmatch(r"[\w+/=-]{16,}", value))
+            found.update(filter(looks_random, tokens))
+    secrets = "\n".join(found)
+    long_enough = (value for value in values if len(value) > 3)
+    return {value for value in long_enough if value in secrets}
 
 
 def _around(piece: str, file_text: str) -> Iterator[tuple[str, str]]:

@@ -48,14 +48,15 @@ class Outcome(NamedTuple):
 def recent(clients: Iterable[str], seconds: float = RECENT_SECONDS) -> list[Source]:
     """Conversations before sub-agents, and the oldest first, so that each comes after what it started from."""
     since = time.time() - seconds
-    sources = (
-        _source(adapter, pattern, os.path.join(folder, inner))
-        for adapter in map(adapters.named, clients)
-        for folder in [os.path.normpath(adapter.transcript_folder())]
-        for pattern in adapter.transcript_files
-        for inner in glob(os.path.normpath(pattern), root_dir=folder, include_hidden=True)
-    )
-    return sorted(source for source in sources if source and source.modified >= since)
+    sources = []
+    for adapter in map(adapters.named, clients):
+        folder = os.path.normpath(adapter.transcript_folder())
+        for pattern in adapter.transcript_files:
+            for inner in glob(os.path.normpath(pattern), root_dir=folder, include_hidden=True):
+                source = _source(adapter, pattern, os.path.join(folder, inner))
+                if source and source.modified >= since:
+                    sources.append(source)
+    return sorted(sources)
 
 
 def _source(adapter: Adapter, pattern: str, path: str) -> Source | None:
@@ -168,7 +169,8 @@ def _changes(chosen: list[Adapter], stop: Event) -> Iterator[list[Source]]:
                     rescan_at = time.monotonic() + _RESCAN_SECONDS
                     yield recent(names)
                 else:
-                    yield sorted(source for path in paths for source in sources_at(path) if source)
+                    changed = (source for path in paths for source in sources_at(path))
+                    yield sorted(filter(None, changed))
                 if present() != folders:
                     break
         stop.wait(1)

@@ -51,11 +51,13 @@ class StoredThoughts:
     def new_among(self, lines: list[Json], file_ids: Iterable[str], since: float) -> list[Json]:
         """`file_ids` are the conversation's own sessions. One that it was resumed from may be any written `since`."""
         own = [self._in(file_id) for file_id in file_ids]
-        lines = [line for line in lines if not any(_holds(stored, line) for stored in own)]
+        for stored in own:
+            lines = [line for line in lines if not _holds(stored, line)]
         if not any(len(_call_id(line)) >= _UNIQUE_FROM for line in lines):
             return lines
         recent = (id for id, stat in self._spool.sessions.stats().items() if stat.modified > since - _SLACK_SECONDS)
-        elsewhere = {id for file_id in recent for id in self._in(file_id).call_ids if id and len(id) >= _UNIQUE_FROM}
+        call_ids = (id for file_id in recent for id in self._in(file_id).call_ids)
+        elsewhere = {id for id in filter(None, call_ids) if len(id) >= _UNIQUE_FROM}
         return [line for line in lines if _call_id(line) not in elsewhere]
 
     def _in(self, file_id: str) -> _Stored:
@@ -138,8 +140,6 @@ def _thoughts_in(path: str) -> _Stored:
     records = (decode_line(line) for line in lines if b'"v":2,' not in line[:40])
     thoughts = [record for record in records if isinstance(record, Thought)]
     served = [thought for thought in thoughts if thought.by.server]
-    return _Stored(
-        {thought.by.call_id for thought in thoughts},
-        {thought.thought for thought in served if not thought.by.call_id},
-        bool(served),
-    )
+    call_ids = {thought.by.call_id for thought in thoughts}
+    words_without_id = {thought.thought for thought in served if not thought.by.call_id}
+    return _Stored(call_ids, words_without_id, bool(served))

@@ -66,7 +66,8 @@ def open_request(spool: Spool, digest: Digest, asking: list[Action], chosen: int
         raise CannotAnswer(f"{digest.client} can only be answered in its own window.")
     if not hooked.memory.answers:
         raise CannotAnswer(f"Answering is off. `thinktui install {digest.client} --hooks --answers` turns it on.")
-    wanted = [call for call in asking if call.seq == chosen] or asking
+    under_the_cursor = [call for call in asking if call.seq == chosen]
+    wanted = under_the_cursor or asking
     if wanted and hooked.adapter.name == "codex":
         try:
             return _OfCodex(spool, hooked, digest.id, wanted[0])
@@ -74,8 +75,8 @@ def open_request(spool: Spool, digest: Digest, asking: list[Action], chosen: int
             raise CannotAnswer(f"Codex cannot be answered from here: {error}.") from error
     for call in wanted:
         if request := _of_a_hook(spool, digest, call):
-            others = (other for other in asking if other is not call and other.by.agent == call.by.agent)
-            request.also_denied = len(list(others)) if hooked.adapter.denies_all_at_once else 0
+            if hooked.adapter.denies_all_at_once:
+                request.also_denied = sum(other.by.agent == call.by.agent for other in asking) - 1
             return request
     raise CannotAnswer("This request can only be answered in the agent's own window.")
 

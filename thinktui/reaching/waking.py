@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import time
 from contextlib import closing, suppress
-from itertools import takewhile
 from typing import Literal
 
 from thinktui.adapters import codex_daemon
@@ -83,9 +82,12 @@ def _is_in_the_daemon(home: str, thread: str) -> bool:
 
 
 def _was_interrupted(session: Session) -> bool:
-    marks = [line for line in session.lines() if isinstance(line, Prompt | TurnMark) and not line.by.agent]
-    since_the_prompt = takewhile(lambda line: not isinstance(line, Prompt), reversed(marks))
-    return any(isinstance(line, TurnMark) and line.state == "interrupted" for line in since_the_prompt)
+    for line in reversed(list(session.lines())):
+        if isinstance(line, Prompt):
+            break
+        if isinstance(line, TurnMark) and line.state == "interrupted":
+            return True
+    return False
 
 
 def _queue_by_command(hooked: Hooked, home: str, prompt: str) -> None:

@@ -111,14 +111,19 @@ def action_badges(action: Action, is_held: bool) -> list[Line]:
     is_told_by_tests = action.tests and (action.state == "ok" or action.tests.result == "failed")
     outcome = run_words(action.tests) if action.tests and is_told_by_tests else [result(action, is_held)]
     done = progress(action.todos)
-    facts = [
-        ("binary" * any(file.shortfall == "binary" for file in action.files), "muted"),
-        (ANSWERED_BY.get(action.answered_by, ""), "muted" if action.answered_by == "client" else "user"),
-        ("committed" * bool(action.commits), "accent"),
-        (f"{done[0]}/{done[1]}" if done else "", "muted"),
-        ("not in plan" * (action.recommended is False), "muted"),
-        (took(action) * ((action.duration_ms or 0) >= _WORTH_TELLING_MS and action.category != "question"), "muted"),
-    ]
+    facts = []
+    if any(file.shortfall == "binary" for file in action.files):
+        facts.append(("binary", "muted"))
+    if action.answered_by:
+        facts.append((ANSWERED_BY.get(action.answered_by, ""), "muted" if action.answered_by == "client" else "user"))
+    if action.commits:
+        facts.append(("committed", "accent"))
+    if done:
+        facts.append((f"{done[0]}/{done[1]}", "muted"))
+    if action.recommended is False:
+        facts.append(("not in plan", "muted"))
+    if (action.duration_ms or 0) >= _WORTH_TELLING_MS and action.category != "question":
+        facts.append((took(action), "muted"))
     return [
         *([fact] for fact in (_loop(action.failures), *outcome)),
         line_counts(action.files),
@@ -136,12 +141,12 @@ def folded_words(actions: tuple[Action, ...]) -> Line:
         for kind, (noun, ending) in nouns.items()
         if counts[kind]
     ]
-    about = (
-        short_path(action.subject, 0).removeprefix("…/")
-        if action.category in ("read", "edit")
-        else action.subject or tool_label(action.tool_name)
-        for action in actions
-    )
+    about = []
+    for action in actions:
+        if action.category in ("read", "edit"):
+            about.append(short_path(action.subject, 0).removeprefix("…/"))
+        else:
+            about.append(action.subject or tool_label(action.tool_name))
     named = [one_line(subject, 60) for subject in islice(dict.fromkeys(about), _NAMED + 1)]
     return [(", ".join(words), ""), (f"  {', '.join(named[:_NAMED])}{', …' * (len(named) > _NAMED)}", "muted")]
 

@@ -48,10 +48,8 @@ def draw_change_line(line: ChangeLine, width: int, query: Query | None = None, a
     for count, part in enumerate(
         wrapped(marked(text, backdrop, marks + hits(text, query)), room, max_lines=_MOST_WRAPPED)
     ):
-        gutter: Line = [
-            (f"{'' if count else number or '':>4} ", "muted"),
-            (f"{' ' if count else sign} ", f"{backdrop} {colour}"),
-        ]
+        label, mark = ("", " ") if count else (number or "", sign)
+        gutter: Line = [(f"{label:>4} ", "muted"), (f"{mark} ", f"{backdrop} {colour}")]
         drawn.append([*gutter, *part, (" " * (room - width_of(part)) * bool(backdrop), backdrop)])
     return drawn
 
@@ -108,9 +106,10 @@ def _changed_words(old: str, new: str) -> list[list[tuple[int, int]]]:
     sides = [re.findall(r"\w+|\s+|.", text[:_LONGEST_COLOURED]) for text in (old, new)]
     codes = BoundedMatcher(sides[0], sides[1], 20_000, autojunk=False).get_opcodes()
     edges = [[0, *accumulate(map(len, words))] for words in sides]
-    spans = [
-        [(edges[0][a], edges[0][b]) for tag, a, b, _, _ in codes if tag != "equal" and a < b],
-        [(edges[1][a], edges[1][b]) for tag, _, _, a, b in codes if tag != "equal" and a < b],
-    ]
+    spans: list[list[tuple[int, int]]] = [[], []]
+    for tag, *ranges in codes:
+        for side, (start, end) in enumerate((ranges[:2], ranges[2:])):
+            if tag != "equal" and start < end:
+                spans[side].append((edges[side][start], edges[side][end]))
     changed = sum(end - start for side in spans for start, end in side)
     return spans if 2 * changed < len(old.strip()) + len(new.strip()) else [[], []]

@@ -50,7 +50,11 @@ def language_of(path: str) -> str:
 @cache
 def _by_pattern() -> dict[str, str]:
     lexers = reversed(list(get_all_lexers(plugins=False)))
-    return {pattern: aliases[0] for _, aliases, patterns, _ in lexers if aliases for pattern in patterns}
+    languages: dict[str, str] = {}
+    for _, aliases, patterns, _ in lexers:
+        if aliases:
+            languages |= dict.fromkeys(patterns, aliases[0])
+    return languages
 
 
 @cache

@@ -21,14 +21,13 @@ def hints(monitor: Monitor, keys: KeyMap) -> list[Hint]:
     is_only_read = monitor.file_id in monitor.cache.stats and not monitor.cache.digest(monitor.file_id).is_reachable
 
     def offer(*command_ids: str) -> list[Hint]:
-        return [
-            Hint(keys.label(id), _word(monitor, id), id)
-            for id in (*command_ids, "help", "quit")
-            if id
-            and keys[id]
-            and not (is_only_read and id in ("reply", "hold", "answer", "jump"))
-            and monitor.place in COMMANDS[id].places
-        ]
+        offered = []
+        for id in filter(None, (*command_ids, "help", "quit")):
+            if is_only_read and id in ("reply", "hold", "answer", "jump"):
+                continue
+            if keys[id] and monitor.place in COMMANDS[id].places:
+                offered.append(Hint(keys.label(id), _word(monitor, id), id))
+        return offered
 
     need = "next_need" * any(id != monitor.file_id for id in monitor.sessions.needs.needy)
     follow = "follow" * (not monitor.following)
@@ -88,22 +87,20 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
             "trash",
         ]
     row = monitor.listing.selected
-    return [
-        answer,
-        need,
-        "withdraw" * bool(row and row.state == "queued"),
-        "reply",
-        changes,
-        jump,
-        "hold" * (own_need != "your_turn" and monitor.file_id in monitor.sessions.needs.unsettled()),
-        "back" * bool(monitor.modes.previous),
-        "" if monitor.layout.list_width else "list",
-        follow,
-        "page",
-        "compare" * bool(row and isinstance(row.entry, Step) and row.entry.branch),
-        "search",
-        "clear",
-    ]
+    offered = [answer, need]
+    if row and row.state == "queued":
+        offered.append("withdraw")
+    offered += ["reply", changes, jump]
+    if own_need != "your_turn" and monitor.file_id in monitor.sessions.needs.unsettled():
+        offered.append("hold")
+    if monitor.modes.previous:
+        offered.append("back")
+    if not monitor.layout.list_width:
+        offered.append("list")
+    offered += [follow, "page"]
+    if row and isinstance(row.entry, Step) and row.entry.branch:
+        offered.append("compare")
+    return [*offered, "search", "clear"]
 
 
 def _word(monitor: Monitor, command_id: str) -> str:

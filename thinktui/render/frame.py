@@ -31,7 +31,8 @@ class Contents(NamedTuple):
 def draw_frame(titles: Titles, contents: Contents, width: int, height: int, *, active: bool) -> list[Line]:
     border = "primary" if active else "faint"
     backdrop = "selected" if active else "inactive"
-    title = [(text, style or ("heading" if active else "")) for text, style in titles.top_left]
+    usual = "heading" if active else ""
+    title = [(text, style or usual) for text, style in titles.top_left]
     lines = [_edge("╭╮", title, titles.top_right, width, border)]
     thumb = _thumb(contents.extent, height - 2)
     selected = [y for y, is_selected in enumerate(contents.selected) if is_selected]

@@ -52,9 +52,11 @@ def draw_help(keys: KeyMap, room: int) -> tuple[list[Line], int]:
         before += len(block)
     rows: list[tuple[Line | None, ...]] = list(zip_longest(*columns))
     width = min(room, _COLUMN + 1)
-    return [[span for line in row for span in spread(line or [], [], width)] for row in rows[:-1]], min(
-        room, count * width
-    )
+    lines = []
+    for row in rows[:-1]:
+        cells = (spread(line or [], [], width) for line in row)
+        lines.append([span for cell in cells for span in cell])
+    return lines, min(room, count * width)
 
 
 def _block(name: str, rows: list[tuple[Span, str]]) -> list[Line]:

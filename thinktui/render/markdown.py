@@ -147,11 +147,12 @@ def _end_of_piece(text: str, start: int) -> int:
 
 def _last_start(tokens: list[Token]) -> tuple[int, int]:
     """The token and the line at which the last outermost block, or item of an outermost list, begins."""
-    return max(
-        (index, token.map[0])
-        for index, token in enumerate(tokens)
-        if token.map and token.level == (token.type == "list_item_open")
-    )
+    starts = []
+    for index, token in enumerate(tokens):
+        outermost = 1 if token.type == "list_item_open" else 0
+        if token.map and token.level == outermost:
+            starts.append((index, token.map[0]))
+    return max(starts)
 
 
 def _without_the_rest(tokens: list[Token], index: int) -> list[Token]:
@@ -212,7 +213,8 @@ class Blocks:
     def _list(self, node: SyntaxTreeNode, width: int) -> Iterator[Line]:
         markers = [f"{item.info}{item.markup}" if item.info else "•" for item in node.children]
         room = max(map(len, markers), default=0)
-        is_tight = all(block.hidden for item in node.children for block in item.children if block.type == "paragraph")
+        blocks = (block for item in node.children for block in item.children)
+        is_tight = all(block.hidden for block in blocks if block.type == "paragraph")
         for number, (marker, item) in enumerate(zip(markers, node.children, strict=True)):
             if number and not is_tight:
                 yield []

@@ -35,7 +35,7 @@ def preview(text: str, room: int, style: str = "", query: Query | None = None) -
     """The start of a text, run together to fill so many cells, with Markdown's styles in place of its marks."""
     limit = 2 * max(room, 10) + _LONGEST_LEAD_IN
     lines = [one_line(line, limit) for line in cut(text.strip(), limit).split("\n")]
-    lines = [line for line in lines if line and not _NO_WORDS.fullmatch(line)]
+    lines = [line for line in filter(None, lines) if not _NO_WORDS.fullmatch(line)]
     if len(lines) > 1 and len(lines[0]) > room // 2 and _LEAD_IN.fullmatch(lines[0]):
         # What a colon introduces says more than the sentence before it.
         start = lines[0].replace("**", "").replace("`", "")[: max(10, room // 3)]

@@ -150,9 +150,8 @@ def _rows(line: str, style: str, width: int) -> Iterator[Line]:
 
 
 def _spelt(words: str) -> str:
-    return "".join(
-        each
-        if each == "\n" or (each.isprintable() and not _BLANK.match(each))
-        else each.encode("unicode_escape").decode()
-        for each in words
-    )
+    spelt = []
+    for character in words:
+        shows = character.isprintable() and not _BLANK.match(character)
+        spelt.append(character if shows or character == "\n" else character.encode("unicode_escape").decode())
+    return "".join(spelt)

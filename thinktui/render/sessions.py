@@ -268,9 +268,9 @@ def session_titles(monitor: Monitor, file_id: str, width: int) -> Titles:
 
 
 def changes_titles(monitor: Monitor, changes: ChangesView, width: int) -> Titles:
-    scope = (
-        f"turn {changes.number}" if changes.turn and changes.number else "this turn" if changes.turn else "the session"
-    )
+    scope = "the session"
+    if changes.turn:
+        scope = f"turn {changes.number}" if changes.number else "this turn"
     words = (
         gist(changes.turn.prompt.thought)
         if changes.turn and changes.turn.prompt

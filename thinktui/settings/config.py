@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -90,7 +91,9 @@ class KeyMap:
 
     def command_for(self, place: ScreenName, key: str, character: str | None) -> str | None:
         actions = self._actions[place]
-        return actions.get(key) or (None if "+" in key else actions.get(character or ""))
+        if key in actions or "+" in key:
+            return actions.get(key)
+        return actions.get(character or "")
 
     def label(self, command_id: str, *, every: bool = False) -> str:
         return " ".join(_SHORT_NAMES.get(key, key) for key in self._keys[command_id][: None if every else 1])
@@ -118,13 +121,13 @@ def _keys(table: object, notices: list[str]) -> dict[str, tuple[str, ...]]:
 
 def _with_defaults(chosen: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
     """The user's key displaces a default, so that a new default key breaks nobody's setup."""
-    taken = {
-        (place, key) for command_id, keys in chosen.items() for place in COMMANDS[command_id].places for key in keys
-    }
-    defaults = {
-        command.id: tuple(key for key in command.keys if not any((place, key) in taken for place in command.places))
-        for command in COMMANDS.values()
-    }
+    taken: set[tuple[ScreenName, str]] = set()
+    for command_id, keys in chosen.items():
+        taken.update(product(COMMANDS[command_id].places, keys))
+    defaults = {}
+    for command in COMMANDS.values():
+        displaced = {key for place, key in taken if place in command.places}
+        defaults[command.id] = tuple(key for key in command.keys if key not in displaced)
     return {**defaults, **chosen}
 
 

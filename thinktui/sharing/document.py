@@ -124,7 +124,8 @@ def byline(document: Document) -> str:
 
 def sections(rows: list[Row]) -> Iterator[Section]:
     """A heading never quotes its chain, whose first line is often the document's title already."""
-    several = sum(1 for row in rows if row.heading and not row.heading.agent) > 1
+    headings = [row.heading for row in rows if row.heading]
+    several = sum(not heading.agent for heading in headings) > 1
     numbers = count(1)
     for _, group in groupby(rows, key=lambda row: row.block):
         first, *others = group
@@ -192,7 +193,8 @@ def _flag(thought: Step | Note | Refusal) -> Iterator[str]:
 def _outcome(action: Action) -> Iterator[str]:
     if not (action.tests and (action.state == "ok" or action.tests.result == "failed")):
         yield _STATE_WORDS.get(action.state, action.state)
-    yield from (words for words, _ in (run_words(action.tests) if action.tests else ()) if words)
+    if action.tests:
+        yield from (words for words, _ in run_words(action.tests) if words)
     if counts := text_of(line_counts(action.files)):
         yield counts
     if action.exit_code:

@@ -42,7 +42,9 @@ def _article(row: Row, document: Document) -> str:
     if isinstance(entry, Action):
         look, content = "failed" if entry.has_failed else str(entry.state), _action(row, entry)
     else:
-        look = "superseded" if row.superseded_by else "revision" if isinstance(entry, Step) and entry.revision else ""
+        look = "revision" if isinstance(entry, Step) and entry.revision else ""
+        if row.superseded_by:
+            look = "superseded"
         content = _words(row, document)
     fork = "".join(_cell(lane, SIDES[glyph]) for lane, glyph in enumerate(row.graph.fork))
     return (

@@ -111,7 +111,8 @@ def _lines(text: str, *, has_formula: bool) -> Iterator[str]:
         rest = _escape(line[start:], "$" if has_formula else "")
         escaped = line[:start] + ("\\" if _STARTS_A_BLOCK.match(rest) else "") + rest
         # Two spaces at the end keep the line break.
-        yield f"{escaped}  " if line and index < len(lines) and lines[index].strip() else escaped
+        is_followed = index < len(lines) and lines[index].strip()
+        yield f"{escaped}  " if line and is_followed else escaped
 
 
 def _code_blocks(text: str) -> dict[int, tuple[int, list[str]]]:

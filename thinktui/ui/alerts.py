@@ -31,9 +31,11 @@ def _ring_unless_in_view(app: BaseApp, alerts: list[Alert]) -> None:
     from thinktui.reaching.panes import is_in_view
 
     spool = app.monitor.cache.spool
-    app.call_later(
-        _ring, app, [each for each in alerts if each.occasions != ("your_turn",) or not is_in_view(spool, each.digest)]
-    )
+    unseen = []
+    for alert in alerts:
+        if alert.occasions != ("your_turn",) or not is_in_view(spool, alert.digest):
+            unseen.append(alert)
+    app.call_later(_ring, app, unseen)
 
 
 def _ring(app: BaseApp, alerts: list[Alert]) -> None:

@@ -206,7 +206,7 @@ class ThinktuiApp(BaseApp):
         from thinktui.reaching.requests import can_answer
 
         hooked, spool = conversations.by_session() if asking else {}, self.monitor.cache.spool
-        answerable = {id for id in asking if id in hooked and can_answer(spool, hooked[id], id)}
+        answerable = {id for id in hooked.keys() & asking if can_answer(spool, hooked[id], id)}
         if answerable != self.monitor.answerable:
             self.monitor.answerable = answerable
             self.call_later(self.show_changes)

@@ -90,7 +90,10 @@ class Boxes:
             self._reply = ReplyBox()
             await self._screen.mount(self._frame, self._reply)
         draft = monitor.drafts.get(composer.file_id)
-        self._reply.begin(f"{draft.rstrip()}\n\n{quotation}" if draft and quotation else draft or quotation)
+        if draft and quotation:
+            self._reply.begin(f"{draft.rstrip()}\n\n{quotation}")
+        else:
+            self._reply.begin(draft or quotation)
 
     async def take(self, event: events.Key | events.Paste) -> None:
         key, monitor = event.key if isinstance(event, events.Key) else "", self._monitor

@@ -274,11 +274,9 @@ async def export(screen: PanesScreen) -> None:
 async def palette(screen: PanesScreen) -> None:
     from thinktui.ui.dialogs import Picker
 
-    choices = [
-        Choice(command.id, command.title, screen.app.config.keys.label(command.id))
-        for command in COMMANDS.values()
-        if screen.monitor.place in command.places and command.id not in CURSOR_COMMANDS and command.id != "palette"
-    ]
+    here = (command for command in COMMANDS.values() if screen.monitor.place in command.places)
+    listed = (command for command in here if command.id not in (*CURSOR_COMMANDS, "palette"))
+    choices = [Choice(command.id, command.title, screen.app.config.keys.label(command.id)) for command in listed]
     await screen.app.push_screen(Picker("Commands", Choices(choices), screen.carry_out))
 
 

@@ -72,15 +72,15 @@ class Palette:
         def shade(strength: float) -> Style:
             return Style(dim=True) if theme.ansi else Style(color=paper.blend(ink, strength).rich_color)
 
-        self._hues = [
-            Style(color=hue) for hue in (_ANSI_HUES if theme.ansi else _DARK_HUES if theme.dark else _LIGHT_HUES)
-        ]
+        hues = _DARK_HUES if theme.dark else _LIGHT_HUES
+        self._hues = [Style(color=hue) for hue in (_ANSI_HUES if theme.ansi else hues)]
         self._base = Style(color=ink.rich_color, bgcolor=paper.rich_color)
+        muted, quiet, comment = (0.62, 0.45, 0.55) if theme.dark else (0.7, 0.55, 0.62)
         self._styles = {name: colour(name) for name in ("primary", "accent", "success", "warning", "error")} | {
-            "muted": shade(0.62 if theme.dark else 0.7),
+            "muted": shade(muted),
             "soft": shade(0.8),
             "faint": shade(0.28),
-            "quiet": shade(0.45 if theme.dark else 0.55),
+            "quiet": shade(quiet),
             "bold": Style(bold=True),
             "italic": Style(italic=True),
             "underline": Style(underline=True),
@@ -89,7 +89,7 @@ class Palette:
             "string": self._hues[1],
             "number": self._hues[3],
             "function": self._hues[0],
-            "comment": shade(0.55 if theme.dark else 0.62) + Style(italic=True),
+            "comment": shade(comment) + Style(italic=True),
             "prompt": Style(bold=True),
             "reverse": Style(reverse=True),
             "heading": colour("primary") + Style(bold=True),

@@ -17,18 +17,19 @@ class Question(NamedTuple):
     takes_several: bool
 
 
+def _question(asked: object) -> Question:
+    options = [(text(option, "label"), text(option, "description")) for option in items(asked, "options")[:9]]
+    takes_several = member(asked, "multiSelect") is True or member(asked, "multiple") is True
+    return Question(text(asked, "question"), options, takes_several)
+
+
 class Answering:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.scroller = Scroller()
-        self.questions = [
-            Question(
-                text(asked, "question"),
-                [(text(option, "label"), text(option, "description")) for option in items(asked, "options")[:9]],
-                member(asked, "multiSelect") is True or member(asked, "multiple") is True,
-            )
-            for asked in (items(request.arguments, "questions") if request.category == "question" else ())
-        ]
+        self.questions: list[Question] = []
+        if request.category == "question":
+            self.questions = [_question(asked) for asked in items(request.arguments, "questions")]
         self.choices: list[list[str]] = [[]]
         """The labels chosen for each question so far."""
         self.is_denying = self.has_ended = self.was_seen_whole = False
@@ -53,7 +54,10 @@ class Answering:
         chosen = self.choices[-1]
         if key in map(str, range(1, len(question.options) + 1)):
             label = question.options[int(key) - 1][0]
-            self.choices[-1] = [each for each in chosen if each != label] if label in chosen else [*chosen, label]
+            if label in chosen:
+                chosen.remove(label)
+            else:
+                chosen.append(label)
             if question.takes_several:
                 return None
         elif not (key == "enter" and chosen):

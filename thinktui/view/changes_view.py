@@ -31,7 +31,8 @@ class ChangesView:
         numbered = session.activity.numbered_turns
         self.number = numbered.index(turn) + 1 if turn in numbered else 0
         self.outcome = outcome_of(turns)
-        self._edits = [call for each in turns for call in each.calls if call.files]
+        calls = (call for each in turns for call in each.calls)
+        self._edits = [call for call in calls if call.files]
         files = self.outcome.files
         self.lines = [ChangeLine("listed", file) for file in files if len(files) > 1]
         self.lines += (line for file in files for line in lines_of_file(file))
@@ -48,14 +49,18 @@ class ChangesView:
         """With 0, from the list at the top to that file's diff."""
         headings = [at for at, line in enumerate(self.lines) if line.kind == "heading"]
         if by == 0:
-            places = [at for at in headings if self.selected and self.lines[at].file is self.selected.file]
+            file = self.selected.file if self.selected else None
+            places = [at for at in headings if self.lines[at].file is file]
         else:
             places = [at for at in headings[::by] if (at - self.cursor) * by > 0]
         self.cursor = places[0] if places else self.cursor
 
     def last_edit(self) -> Action | None:
         path = self.selected.file.path if self.selected else None
-        return next((call for call in reversed(self._edits) if any(file.path == path for file in call.files)), None)
+        for call in reversed(self._edits):
+            if any(file.path == path for file in call.files):
+                return call
+        return None
 
     def quotation(self) -> str:
         """The selected line's file, number and text, to start a reply with."""

@@ -27,7 +27,9 @@ class Choices:
         return self.shown[self.cursor] if self.shown else None
 
     def with_key(self, key: str) -> Choice | None:
-        return next((choice for choice in self.all if key and choice.key == key), None)
+        if not key:
+            return None
+        return next((choice for choice in self.all if choice.key == key), None)
 
     def move(self, by: int) -> None:
         self.cursor = max(0, min(self.cursor + by, len(self.shown) - 1))
@@ -36,8 +38,8 @@ class Choices:
         """To those with every word, in their own words or in their name in config.toml. The closest come first."""
         words = text.lower().split()
         if words != self._words:
-            found = [
-                choice for choice in self.all if all(word in f"{choice.words} {choice.id}".lower() for word in words)
-            ]
+            found = self.all
+            for word in words:
+                found = [choice for choice in found if word in f"{choice.words} {choice.id}".lower()]
             self.shown = sorted(found, key=lambda choice: not choice.words.lower().startswith(" ".join(words)))
             self._words, self.cursor = words, 0

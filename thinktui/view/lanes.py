@@ -142,7 +142,10 @@ class Lanes:
         if step.seq in self.forks:
             below |= {own.lane}
         above = frozenset(branch.lane for branch in reaching) if is_step else below
-        fork = self._fork(step, following, below) if self.forks and following and following is not step else ""
+        fork = ""
+        if self.forks and following and following is not step:
+            fork = self._fork(step, following, below)
+        lanes_in_use = 1 + max(branch.lane for branch in (own, *reaching))
         return Graph(
             own.lane if is_step else None,
             _lines(above),
@@ -150,7 +153,7 @@ class Lanes:
             fork,
             self._width,
             self._digits,
-            1 + max(branch.lane for branch in (own, *reaching)),
+            lanes_in_use,
         )
 
     def fork_near(self, step: Step) -> Fork | None:

@@ -164,17 +164,15 @@ def toggle_replay(monitor: Monitor) -> None:
 def go_to_need(monitor: Monitor) -> None:
     """The most urgent session, or the next if the user is going through them. Unread endings come last."""
     needs = monitor.sessions.needs
-    everyone = needs.most_urgent_first() + [
-        id for id in needs.in_order() if id in needs.your_turn and monitor.unread.count(id)
-    ]
+    ended = (id for id in needs.in_order() if id in needs.your_turn)
+    everyone = [*needs.most_urgent_first(), *filter(monitor.unread.count, ended)]
     needy = list(filter(monitor.sessions.shows, everyone))
     if not needy:
         hidden = f"The filter hides the {plural(len(everyone), 'session')} in need of you."
         raise ThinktuiError(hidden if everyone else "No agent needs you.")
     previous, here = monitor.modes.previous, monitor.tree.file_id
-    is_going_through = monitor.listing is monitor.tree and (
-        here == needy[0] or (previous and previous.left_by == "need")
-    )
+    came_by_need = previous is not None and previous.left_by == "need"
+    is_going_through = monitor.listing is monitor.tree and (here == needy[0] or came_by_need)
     target = needy[(needy.index(here) + 1) % len(needy)] if here in needy and is_going_through else needy[0]
     monitor.show_need(target)
 
@@ -235,11 +233,8 @@ def begin_reply(monitor: Monitor) -> Composer:
     elif monitor.modes.current == "tree" and not monitor.results:
         # Last words that came after the user last moved the cursor are what they are answering.
         last_words = monitor.tree.session.activity.turns[-1].conclusion
-        subject = (
-            last_words
-            if last_words and last_words.seq >= monitor.tree.chosen_at and not monitor.tree.session.activity.working
-            else None
-        )
+        if last_words and last_words.seq >= monitor.tree.chosen_at and not monitor.tree.session.activity.working:
+            subject = last_words
     composer = Composer(monitor.cache, selected_session(monitor), subject or selected_row(monitor).entry)
     monitor.compose(composer)
     return composer

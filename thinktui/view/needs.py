@@ -28,7 +28,9 @@ def reason(need: Need, cache: SessionCache, file_id: str) -> str:
         case "permission" | "question":
             return digest.asks
         case "held":
-            return f"held at {hold.call or digest.latest}" if hold and hold.until else "will stop at its next call"
+            if hold and hold.until:
+                return f"held at {hold.call or digest.latest}"
+            return "will stop at its next call"
         case "clash":
             return clash.words if (clash := clash_of(cache, file_id)) else ""
         case "error":
@@ -126,4 +128,6 @@ def _occasions(need: Need | None, digest: Digest, is_done: bool) -> tuple[Occasi
     if need == "permission" or need == "question":
         return ("waiting",)
     is_worth_a_call = digest.last_words.endswith(("?", "？")) or digest.turn_seconds > _LONG_TURN_SECONDS
-    return ending if need is None or (need == "your_turn" and not is_worth_a_call) else (need, *ending)
+    if need is None or (need == "your_turn" and not is_worth_a_call):
+        return ending
+    return need, *ending

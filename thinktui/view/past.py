@@ -25,7 +25,11 @@ def past_turns(session: Session) -> set[int]:
     turns = session.activity.turns
     last = next((index for index in reversed(range(len(turns))) if len(turns[index].entries) > 1), 0)
     waiting = {session.activity.turn_of(reply.answers) for reply in session.queued.values()}
-    return {turn.prompt.seq for turn in turns[:last] if turn.prompt and len(turn.entries) > 1 and turn not in waiting}
+    past = set()
+    for turn in turns[:last]:
+        if turn.prompt and len(turn.entries) > 1 and turn not in waiting:
+            past.add(turn.prompt.seq)
+    return past
 
 
 def past_chains(session: Session) -> set[int]:
@@ -33,7 +37,12 @@ def past_chains(session: Session) -> set[int]:
     if (latest := session.tree.latest_of(None)) is None:
         return set()
     others = (chain for chain in session.tree.chains.values() if chain is not latest)
-    return {chain.id for chain in others if not (chain.open and chain.nodes[-1].seq >= latest.nodes[0].seq)}
+    past = set()
+    for chain in others:
+        goes_on_beside_it = chain.open and chain.nodes[-1].seq >= latest.nodes[0].seq
+        if not goes_on_beside_it:
+            past.add(chain.id)
+    return past
 
 
 def with_room(session: Session, room: Room) -> set[int]:
@@ -68,7 +77,10 @@ def are_enough(rows: list[Row], end: list[Entry], room: Room) -> bool:
     first = end[0]
     if isinstance(first, Step) and any(row.block == first.chain for row in rows) and rows[0].entry is not first:
         return False  # The step that opens them is folded away, and its lane with it.
-    return sum(1 if row.opens or row.is_call else _fewest_lines(row.entry, room) for row in rows[1:]) >= room.height
+    lines = 0
+    for row in rows[1:]:
+        lines += 1 if row.opens or row.is_call else _fewest_lines(row.entry, room)
+    return lines >= room.height
 
 
 def _starts_afresh(entry: Entry, session: Session) -> bool:
@@ -76,7 +88,9 @@ def _starts_afresh(entry: Entry, session: Session) -> bool:
     if entry.by.agent or not isinstance(entry, Step | Prompt | Said):
         return False
     chain = session.tree.latest_of(None)
-    return isinstance(entry, Step) or chain is None or (chain.nodes[-1].seq < entry.seq and not chain.open)
+    if isinstance(entry, Step) or chain is None:
+        return True
+    return chain.nodes[-1].seq < entry.seq and not chain.open
 
 
 def _stand_alone(entries: list[Entry], session: Session) -> bool:
@@ -95,7 +109,8 @@ def _stand_alone(entries: list[Entry], session: Session) -> bool:
     first = entries[0]
     if not isinstance(first, Step) or begun_above != {first.chain}:
         return False
-    others = (chain for chain in session.tree.chains.values() if not chain.agent and chain.id != first.chain)
+    own = (chain for chain in session.tree.chains.values() if not chain.agent)
+    others = (chain for chain in own if chain.id != first.chain)
     return all(chain.id in seqs or chain.nodes[-1].seq < first.chain for chain in others)
 
 

@@ -120,7 +120,7 @@ class Row(Struct, frozen=True, gc=False):
     @property
     def opens(self) -> bool:
         """It stands for other rows."""
-        return bool(self.heading or self.repeats or self.actions or self.folded_steps or self.folded_turn)
+        return any((self.heading, self.repeats, self.actions, self.folded_steps, self.folded_turn))
 
     @property
     def is_call(self) -> bool:
@@ -153,11 +153,11 @@ def build_rows(file_id: str, session: Session, folds: Folds | None = None, end: 
     prompted = {turn.prompt.seq: turn for turn in activity.turns if turn.prompt}
     folded = {seq: turn for seq, turn in prompted.items() if folds.turns.get(seq, seq in folds.past_turns)}
     hidden = {seq for turn in folded.values() for seq in turn.entries} - folded.keys()
-    entries = [
-        entry
-        for entry in end or session.entries.values()
-        if (entry.answers if isinstance(entry, Reply) else entry.seq) not in hidden
-    ]
+    entries = []
+    for entry in end or session.entries.values():
+        place = entry.answers if isinstance(entry, Reply) else entry.seq
+        if place not in hidden:
+            entries.append(entry)
     # A lane runs from its fork, however far up that is.
     steps = [step for step in session.steps() if step.seq not in hidden]
     rows = list(_Builder(file_id, session, folds, entries, steps).rows())
@@ -192,7 +192,9 @@ def with_crowded_calls_folded(rows: list[Row], folds: Folds) -> list[Row]:
     for (is_crowded, _), group in groupby(rows, lambda row: (is_to_fold(row), row.block)):
         run = list(group)
         if is_crowded and len(run) > 1:
-            entries = (entry for row in run for entry in row.actions or [row.entry])
+            entries: list[Entry] = []
+            for row in run:
+                entries += row.actions or [row.entry]
             actions = tuple(entry for entry in entries if isinstance(entry, Action))
             run = [replace(run[-1], key=run[0].key, entry=run[0].entry, actions=actions)]
         folded += run
@@ -202,12 +204,16 @@ def with_crowded_calls_folded(rows: list[Row], folds: Folds) -> list[Row]:
 def _may_give_way(row: Row) -> bool:
     """A call that has not ended stays in sight, and so does one that heads a sub-agent's rows."""
     call = row.entry
-    return row.is_call and isinstance(call, Action) and not call.is_open and call.category != "agent"
+    if not (row.is_call and isinstance(call, Action)):
+        return False
+    return not call.is_open and call.category != "agent"
 
 
 def _ending_of(turn: Turn) -> Entry | None:
     own = (entry for entry in reversed(turn.entries.values()) if not entry.by.agent)
-    return turn.conclusion or next((entry for entry in own if isinstance(entry, AgentWords)), None)
+    if turn.conclusion:
+        return turn.conclusion
+    return next((entry for entry in own if isinstance(entry, AgentWords)), None)
 
 
 class _Member(NamedTuple):
@@ -240,7 +246,9 @@ class _Builder:
         self._started: defaultdict[int, list[tuple[int, list[_Member]]]] = defaultdict(list)
         for block, members in self._all_blocks:
             about = session.activity.sub_agents.get(agent := members[0].entry.by.agent or "")
-            starter = calls.get(about.call_id) if about and about.call_id and folds.show_activity else None
+            if not (about and about.call_id and folds.show_activity):
+                continue
+            starter = calls.get(about.call_id)
             if block and starter and not starter.by.agent:
                 self._starters[agent] = starter
                 self._started[starter.seq].append((block, members))
@@ -272,7 +280,8 @@ class _Builder:
     def _blocks(self) -> list[tuple[int | None, list[_Member]]]:
         """Each comes where its first entry does."""
         entries = list(self._entries.values())
-        coming = [entry for entry in reversed(entries) if isinstance(entry, Step) and not entry.by.agent]
+        steps = (entry for entry in reversed(entries) if isinstance(entry, Step))
+        coming = [step for step in steps if not step.by.agent]
         latest: dict[str | None, Step] = {}
         blocks: dict[object, tuple[int | None, list[_Member]]] = {}
         is_prompted = False
@@ -300,7 +309,9 @@ class _Builder:
                 sum(entry is step for entry, step in members),
                 sum(isinstance(entry, Action) for entry, _ in members),
             )
-            task = (starter and starter.subject) or (about and about.task) or ""
+            task = about.task if about else ""
+            if starter and starter.subject:
+                task = starter.subject
             heading = Heading(
                 steps, agent in activity.working, self._folds.blocks.get(block, is_past), agent, task, calls
             )
@@ -332,9 +343,9 @@ class _Builder:
         if isinstance(entry, Action):
             return not self._folds.show_activity or self._folded_actions.get(entry.seq, (entry,))[0] is not entry
         run = self._closed_runs.get(entry.seq)
-        return (self._folds.only_standing and entry.seq in self._successors) or (
-            run is not None and run.last != entry.seq
-        )
+        if self._folds.only_standing and entry.seq in self._successors:
+            return True
+        return run is not None and run.last != entry.seq
 
     def _rows_of(self, heading: Row | None, members: list[_Member]) -> Iterator[Row]:
         block, in_sub_agent = (heading.block, bool(heading.entry.by.agent)) if heading else (None, False)
@@ -346,13 +357,14 @@ class _Builder:
                 following = after.step if after else None
                 graph = self._lanes_of(lanes_step).graph(step, following, is_step=isinstance(entry, Step))
             run = self._closed_runs.get(entry.seq)
+            first_seq, repeats = (run.first, run.count) if run else (entry.seq, 0)
             row = Row(
-                entry_key(run.first if run else entry.seq),
+                entry_key(first_seq),
                 self._file_id,
                 entry,
                 block,
                 graph=graph,
-                repeats=run.count if run else 0,
+                repeats=repeats,
                 state=self._session.state_of(entry) if isinstance(entry, Reply) else None,
                 actions=self._folded_actions.get(entry.seq, ()),
                 in_sub_agent=in_sub_agent,
@@ -388,15 +400,15 @@ class _Builder:
         """By each thought in a folded run of repeats. The run's last thought stands for the others."""
         if (opened := self._folds.open_runs) is None:
             return {}
-        runs = [
-            run for run in self._session.activity.repeats.runs if run.first not in opened and run.last in self._entries
-        ]
-        return {
-            seq: run
-            for run in runs
-            for seq in range(run.first, run.last + 1)
-            if isinstance(self._entries.get(seq), Thought)
-        }
+        closed = (run for run in self._session.activity.repeats.runs if run.first not in opened)
+        runs_by_seq = {}
+        for run in closed:
+            if run.last not in self._entries:
+                continue
+            for seq in range(run.first, run.last + 1):
+                if isinstance(self._entries.get(seq), Thought):
+                    runs_by_seq[seq] = run
+        return runs_by_seq
 
     def _find_folded_actions(self) -> dict[int, tuple[Action, ...]]:
         """By each action in a run of quiet ones, the run. Its first stands for the others."""
@@ -408,7 +420,9 @@ class _Builder:
             # Where a run of quiet actions is long enough, it takes in the lookups among them.
             for kind_of_run, least in ((self._is_lookup, 2), (self._quietness, _MIN_FOLDED_ACTIONS)):
                 for is_quiet, group in groupby(entries, kind_of_run):
-                    run = tuple(entry for entry in group if isinstance(entry, Action)) if is_quiet else ()
+                    if not is_quiet:
+                        continue
+                    run = tuple(entry for entry in group if isinstance(entry, Action))
                     if len(run) >= least:
                         folded.update(dict.fromkeys((action.seq for action in run), run))
         return folded
@@ -425,9 +439,8 @@ class _Builder:
             return ""
         if (self._session.time_of(entry), entry.seq) >= self._folds.recent_from:
             return ""
-        is_plain = entry.category in ("shell", "other", *LOOKUPS) and not (
-            entry.tests or entry.commits or entry.discards_in
-        )
+        is_notable = entry.tests or entry.commits or entry.discards_in
+        is_plain = entry.category in ("shell", "other", *LOOKUPS) and not is_notable
         return "failed again" if entry.failures > 1 else "went well" * (is_plain and entry.state in ("ok", "unknown"))
 
     def _may_fold(self, entry: Entry) -> bool:
@@ -439,4 +452,6 @@ def _chain_around(entry: Entry, before: Step | None, after: list[Step], is_promp
     if after and (before.chain == after[0].chain if before else after[0].chain <= entry.seq < after[0].seq):
         return after[0].chain
     is_open = before and before.next_thought_needed and entry.created_at - before.created_at < OPEN_FOR
-    return before.chain if before and is_open and not is_prompted else None
+    if before and is_open and not is_prompted:
+        return before.chain
+    return None

@@ -205,7 +205,9 @@ class SessionList:
             self._newest_first, self._is_sorted = self.cache.newest_first(), True
         active = dict.fromkeys(self.needs.in_order())
         order = [*active, *(id for id in self._newest_first if id not in active)]
-        return [id for id in order if id in self._passed] if self.filter else order
+        if not self.filter:
+            return order
+        return [id for id in order if id in self._passed]
 
 
 class TrashList(SessionList):

@@ -159,11 +159,11 @@ class Monitor:
         shown_at = self.sessions.index(self.tree.file_id) or 0
         file_ids = set(file_ids)
         mine = {self.tree.file_id, *([self.composer.file_id] if self.composer else [])}
-        moves = {
-            old: new
-            for old in file_ids
-            if (old in mine or old in self.drafts) and (new := self.cache.spool.moved_to(old))
-        }
+        moves = {}
+        for old in file_ids:
+            is_in_use = old in mine or old in self.drafts
+            if is_in_use and (new := self.cache.spool.moved_to(old)):
+                moves[old] = new
         changes = self.cache.refresh(sorted({*file_ids, *moves.values()}))
         if changes.changed:
             self.was_emptied = not self.cache.stats and bool(trash.contents(self.cache.spool))
@@ -443,8 +443,8 @@ class Monitor:
 
     def _settle(self) -> None:
         """Bring the mode and the selection into line with what has changed."""
-        held = (self.cache.spool.moved_to(id) or id if id not in self.cache.holds else id for id in self.own_holds)
-        self.own_holds = set(held) & self.cache.holds.keys()
+        held = self.own_holds | {self.cache.spool.moved_to(id) for id in self.own_holds - self.cache.holds.keys()}
+        self.own_holds = self.cache.holds.keys() & held
         if self.modes.current == "replay" and not self.tree.replay:
             self.modes.pop()
         if self.composer and self.composer.watch_hold() and self.listing is self.tree:

@@ -80,10 +80,11 @@ class TreeView(Listing):
 
     def go_to_waiting_call(self, held: str | None) -> None:
         """If one asks for permission, or is the call that a hold names."""
-        waiting = (call for call in self.session.activity.open_calls if call.state == "asking" or call.thought == held)
-        if call := next(waiting, None):
-            self.select(entry_key(call.seq))
-        elif self.newest is not None:
+        for call in self.session.activity.open_calls:
+            if call.state == "asking" or call.thought == held:
+                self.select(entry_key(call.seq))
+                return
+        if self.newest is not None:
             self.move_to(self.newest)
 
     def make_room(self, lines: int, lines_of: Callable[[int], int]) -> None:
@@ -173,11 +174,10 @@ class TreeView(Listing):
         places = {row.key: index for index, row in enumerate(self.rows)}
         index = next((places[row.key] for row in reversed(above) if row.key in places), -1)
         row = self.rows[index] if index >= 0 else None
-        self.move_to(
-            index
-            if row and (row.actions or row.folded_steps or row.folded_turn or (row.heading and row.heading.folded))
-            else index + 1
-        )
+        if row and (row.actions or row.folded_steps or row.folded_turn or (row.heading and row.heading.folded)):
+            self.move_to(index)  # The lost row has been folded into this one.
+        else:
+            self.move_to(index + 1)
 
     def toggle_fold(self) -> None:
         """Fold or open the smallest thing that the selected row is part of."""
@@ -259,8 +259,10 @@ class TreeView(Listing):
     def fork(self) -> Fork | None:
         """The branches around the selected row; None if its chain has none."""
         row = self.selected
-        chain = row.entry.chain if row and isinstance(row.entry, Step) else row.block if row else None
-        if row is None or chain is None or chain not in self.session.tree.chains:
+        if row is None:
+            return None
+        chain = row.entry.chain if isinstance(row.entry, Step) else row.block
+        if chain is None or chain not in self.session.tree.chains:
             return None
         lanes = self._lanes(chain)
         return lanes.fork_near(
@@ -275,10 +277,11 @@ class TreeView(Listing):
             build_rows(self.file_id, self.session, Folds(False, self.folds.show_activity)),
             self.session.activity.turn_of(row.entry.seq),
         )
-        in_turn = turn.entries if turn and (turn.prompt or turn.calls) else {}
-        seqs = {
-            other.entry.seq for other in rows if (other.block == row.block if row.block else other.entry.seq in in_turn)
-        }
+        seqs: set[int] = set()
+        if row.block:
+            seqs = {other.entry.seq for other in rows if other.block == row.block}
+        elif turn and turn.is_work:
+            seqs = turn.entries.keys() & {other.entry.seq for other in rows}
         if seqs:
             self.replay = Replay([entry for seq, entry in self.session.entries.items() if seq in seqs])
             self.show_newest()

@@ -99,6 +99,10 @@ class Turn:
         return [entry for entry in self.entries.values() if isinstance(entry, Action)]
 
     @property
+    def is_work(self) -> bool:
+        return bool(self.prompt or self.calls)
+
+    @property
     def conclusion(self) -> Said | None:
         """The main agent's last words, if it did nothing after them."""
         for entry in reversed(self.entries.values()):
@@ -200,11 +204,15 @@ class Activity:
     @property
     def numbered_turns(self) -> list[Turn]:
         """Without what came before the first prompt, unless that is some work."""
-        return [turn for turn in self.turns if turn.prompt or turn.calls or (turn.entries and len(self.turns) == 1)]
+        if len(self.turns) == 1 and self.turns[0].entries:
+            return list(self.turns)
+        return [turn for turn in self.turns if turn.is_work]
 
     def is_over(self, turn: Turn) -> bool:
         # Some transcripts never say that a turn has ended.
-        return turn is not self.turns[-1] or not self.working or bool(turn.conclusion and not self.is_reachable)
+        if turn is not self.turns[-1] or not self.working:
+            return True
+        return bool(turn.conclusion) and not self.is_reachable
 
     def turn_of(self, seq: int) -> Turn | None:
         return self._turn_of.get(seq)
@@ -407,19 +415,22 @@ class Activity:
         self._workers = {worker for worker in self._workers if not _is_same(worker[0], line)}
 
     def _leave(self, conversation: str | None) -> None:
-        self.open_conversations = {
-            other: process
-            for other, process in self.open_conversations.items()
-            if conversation and other not in (None, conversation)
-        }
+        if conversation:
+            self.open_conversations.pop(conversation, None)
+            self.open_conversations.pop(None, None)
+        else:
+            self.open_conversations = {}
         self.is_closed = not self.open_conversations
 
     def _end_work(self, agent: str | None, mark: TurnMark) -> None:
         # Codex may end its turn and leave a question open.
         own = (call for call in self._open_of(agent) if _is_same(call.action.by.conversation, mark))
-        self._give_up([call for call in own if agent or not _is_open_question(call.action)], mark.seq)
+        if not agent:
+            own = (call for call in own if not _is_open_question(call.action))
+        self._give_up(list(own), mark.seq)
         self._questions.pop(agent, None)
-        self._workers = {worker for worker in self._workers if worker[1] != agent or not _is_same(worker[0], mark)}
+        its_own = (worker for worker in self._workers if worker[1] == agent)
+        self._workers -= {worker for worker in its_own if _is_same(worker[0], mark)}
         if agent:
             self.turns[-1].plans.pop(agent, None)
 
@@ -434,11 +445,8 @@ class Activity:
     def _only_call_for_an_agent(self) -> str | None:
         """A guess at what started a sub-agent, for clients that never say."""
         taken = {known.call_id for known in self.sub_agents.values()}
-        free = [
-            call.action.by.call_id
-            for call in self._open.values()
-            if call.action.category == "agent" and call.action.by.call_id not in taken
-        ]
+        for_agents = (call.by.call_id for call in self.open_calls if call.category == "agent")
+        free = [call_id for call_id in for_agents if call_id not in taken]
         return free[0] if len(free) == 1 else None
 
     def _start_work(self, by: Author) -> None:
@@ -472,7 +480,8 @@ def _fit_of_request(action: Action, line: Action) -> tuple[int, ...]:
 
 def _overrules_our_answer(old: Action, line: Action) -> bool:
     """The user had answered in the client a moment before, and the call's real end shows it."""
-    has_run = line.state == "ok" or (line.state == "failed" and (line.exit_code or 0) > 0)
+    has_failed_itself = line.state == "failed" and (line.exit_code or 0) > 0
+    has_run = line.state == "ok" or has_failed_itself
     return (old.answered_by, old.state) == ("monitor", "skipped") and has_run
 
 

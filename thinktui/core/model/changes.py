@@ -60,21 +60,21 @@ def unified(change: FileChange) -> str:
 
 def needs_git_header(change: FileChange) -> bool:
     """No other has one, because git would pass it over in a project that is not the top of its repository."""
-    return not change.shortfall and bool(change.moved_from or (change.kind and not change.hunks))
+    if change.shortfall:
+        return False
+    is_empty_file = bool(change.kind) and not change.hunks
+    return bool(change.moved_from) or is_empty_file
 
 
 def _quoted(path: str) -> str:
     """As git does, or a name could pass for more of the diff."""
     if path.isprintable() and not {'"', "\\", " "} & set(path):
         return path
-    return (
-        '"'
-        + "".join(
-            chr(byte) if 32 <= byte < 127 and chr(byte) not in '"\\' else f"\\{byte:03o}"
-            for byte in path.encode(errors="replace")
-        )
-        + '"'
-    )
+    spelt = ""
+    for byte in path.encode(errors="replace"):
+        is_plain = 32 <= byte < 127 and chr(byte) not in '"\\'
+        spelt += chr(byte) if is_plain else f"\\{byte:03o}"
+    return f'"{spelt}"'
 
 
 @lru_cache(400)
@@ -111,7 +111,8 @@ class _File:
     def net(self) -> Iterator[FileChange]:
         first, last = self._edits[0], self._edits[-1]
         if first is last:
-            yield from [first] * bool(first.hunks or first.kind or first.moved_from or first.shortfall)
+            if first.hunks or first.kind or first.moved_from or first.shortfall:
+                yield first
             return
         hunks = [] if (first.kind, last.kind) == ("add", "delete") else list(self._hunks())
         kind = {("add", "delete"): "", ("delete", "add"): ""}.get(
@@ -120,15 +121,11 @@ class _File:
         came_from = first.moved_from or first.path
         moved_from = came_from if came_from != last.path and not kind else ""
         if hunks or kind or moved_from:
-            yield FileChange(
-                came_from if kind == "delete" else last.path,
-                sum(hunk.count("+") for hunk in hunks),
-                sum(hunk.count("-") for hunk in hunks),
-                "".join(line for hunk in hunks for line in hunk.text()),
-                kind,
-                moved_from,
-                last.absolute,
-            )
+            path = came_from if kind == "delete" else last.path
+            added = sum(hunk.count("+") for hunk in hunks)
+            removed = sum(hunk.count("-") for hunk in hunks)
+            diff = "".join(line for hunk in hunks for line in hunk.text())
+            yield FileChange(path, added, removed, diff, kind, moved_from, last.absolute)
 
     def _lay(self, edit: FileChange) -> bool:
         """Changes nothing unless every hunk fits."""
@@ -159,7 +156,10 @@ class _File:
     def _hunks(self) -> Iterator[Hunk]:
         """Lines never seen are the same in both texts, so what lies between two of them is compared by itself."""
         old, new = self._original, [_text(cell, self._original) for cell in self._now]
-        gaps = ([-1, *(at for at, line in enumerate(side) if line is None), len(side)] for side in (old, new))
+        gaps = []
+        for side in (old, new):
+            unseen = [at for at, line in enumerate(side) if line is None]
+            gaps.append([-1, *unseen, len(side)])
         for (a, b), (next_a, next_b) in pairwise(zip(*gaps, strict=True)):
             if next_a > a + 1 or next_b > b + 1:
                 yield from hunks_between(
@@ -173,7 +173,8 @@ def _text(cell: int | str, original: list[str | None]) -> str | None:
 
 def _place_of(lines: list[str], now: list[int | str], original: list[str | None]) -> int | None:
     known = [_text(cell, original) for cell in now]
-    places = [
-        at for at, line in enumerate(known) if lines and line == lines[0] and known[at : at + len(lines)] == lines
-    ]
+    if not lines:
+        return None
+    starts = (at for at, line in enumerate(known) if line == lines[0])
+    places = [at for at in starts if known[at : at + len(lines)] == lines]
     return places[0] if len(places) == 1 else None

@@ -24,8 +24,10 @@ def what_changed(before: Checklist, after: Checklist) -> str:
     changed = [item for item in after if was.get(item.text) != item.state]
     if len(new := [item for item in changed if item.text not in was]) > 1:
         return f"{len(new)} items: {', '.join(item.text for item in new)}"
-    item = next((item for item in changed if item.state == "in_progress"), changed[-1] if changed else None)
-    return f"{TODO_MARKS.get(item.state, '○')} {item.text}" if item else "no change"
+    if not changed:
+        return "no change"
+    item = next((item for item in changed if item.state == "in_progress"), changed[-1])
+    return f"{TODO_MARKS.get(item.state, '○')} {item.text}"
 
 
 def progress(items: Checklist) -> tuple[int, int] | None:

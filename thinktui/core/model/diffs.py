@@ -134,15 +134,12 @@ def files_in_patch(patch: str) -> list[tuple[str, str, str, str]]:
     """Each file's path, kind of change, new path and hunks, from a patch in the form that Codex and opencode take."""
     pieces = re.split(r"(?m)^\*\*\* (Add|Update|Delete) File: (.*)\n?(?:\*\*\* Move to: (.*)\n)?", patch)
     files = zip(pieces[1::4], pieces[2::4], pieces[3::4], pieces[4::4], strict=True)
-    return [
-        (
-            path.strip(),
-            "" if verb == "Update" else verb.lower(),
-            (moved_to or "").strip(),
-            "@@\n" + diff.partition("*** End Patch")[0],
-        )
-        for verb, path, moved_to, diff in files
-    ]
+    changes = []
+    for verb, path, moved_to, diff in files:
+        kind = "" if verb == "Update" else verb.lower()
+        hunks = "@@\n" + diff.partition("*** End Patch")[0]
+        changes.append((path.strip(), kind, (moved_to or "").strip(), hunks))
+    return changes
 
 
 def _shared(old: list[str], new: list[str]) -> int:

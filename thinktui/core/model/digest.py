@@ -120,7 +120,9 @@ class Digest(Struct, frozen=True, kw_only=True):
     def is_unsettled(self, now: float) -> bool:
         """Its client may know more than the hooks have told. A transcript can lag behind the end of the turn."""
         has_just_ended = self.phase == "ended" and now - self.updated_at.timestamp() < _TRANSCRIPT_LAG_SECONDS
-        return self.is_reachable and (self.phase == "working" or (has_just_ended and not self.is_closed))
+        if not self.is_reachable:
+            return False
+        return self.phase == "working" or (has_just_ended and not self.is_closed)
 
     def status(self, now: float, is_held: bool, is_running: Callable[[str], bool]) -> Status:
         quiet = now - self.updated_at.timestamp()
@@ -132,7 +134,9 @@ class Digest(Struct, frozen=True, kw_only=True):
         match self.phase:
             case "ended":
                 is_asking = is_written_to and self.ask and quiet < WAITING_SECONDS
-                return "waiting" if is_asking and (not self.runner or is_running(self.runner)) else "done"
+                if not is_asking:
+                    return "done"
+                return "waiting" if not self.runner or is_running(self.runner) else "done"
             case "cut short":
                 return "gone"
             case "working":
@@ -157,9 +161,9 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     activity, entries = session.activity, session.entries
     last, phase = next(session.agent_entries_newest_first(), None), _phase(activity)
     if last is None:
-        name, project = (
-            (session.key.name, session.key.project) if session.key and (phase or session.queued) else (file_id, "")
-        )
+        name, project = file_id, ""
+        if session.key and (phase or session.queued):
+            name, project = session.key.name, session.key.project
         return Digest(
             id=file_id,
             name=name,
@@ -179,9 +183,9 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     name, todos = last.session.name, activity.todos.get(None, ())
     calls = [entry for entry in entries.values() if isinstance(entry, Action)]
     since_commit = takewhile(lambda call: not call.commits, reversed(calls))
-    discards = (
-        call for call in reversed(calls) if call.discards_in and call.state != "skipped" and call.seq in turn.entries
-    )
+    risky = (call for call in reversed(calls) if call.discards_in)
+    in_this_turn = (call for call in risky if call.seq in turn.entries)
+    discards = (call for call in in_this_turn if call.state != "skipped")
     return Digest(
         id=file_id,
         name=name,
@@ -256,7 +260,9 @@ def _title(activity: Activity, name: str, opening: Entry) -> str:
     prompts = [turn.prompt.thought for turn in activity.turns if turn.prompt]
     telling = next((prompt for prompt in prompts if not _BARE_COMMAND.fullmatch(prompt)), "")
     named = "" if name == DEFAULT_SESSION else name
-    given = activity.titles.get("monitor") or activity.titles.get("user") or named or activity.titles.get("client")
+    titles = activity.titles
+    by_rank = (titles.get("monitor"), titles.get("user"), named, titles.get("client"))
+    given = next(filter(None, by_rank), "")
     if given:
         return first_line(given)
     return gist(telling) or opening_words(next(iter(prompts), opening.thought))
@@ -264,7 +270,8 @@ def _title(activity: Activity, name: str, opening: Entry) -> str:
 
 def gist(prompt: str) -> str:
     """The first words that tell a prompt from others. Many begin with the same line, and then a plan or a paste."""
-    lines = [line for line in map(str.strip, prompt[:2000].split("\n")) if line and not _MARKUP_LINE.fullmatch(line)]
+    written = filter(None, map(str.strip, prompt[:2000].split("\n")))
+    lines = [line for line in written if not _MARKUP_LINE.fullmatch(line)]
     first = lines[0] if lines else ""
     if first.endswith(":") and len(lines) > 1:
         first = lines[1] if lines[1].startswith("#") else f"{first} {lines[1]}"
@@ -299,7 +306,9 @@ def _phase(activity: Activity) -> Phase | None:
 
 def _repeated_thoughts(activity: Activity, opening_seq: int) -> int:
     run = activity.repeats.runs[-1] if activity.repeats.runs else None
-    return run.count if run and run.last >= opening_seq and run.last in activity.turns[-1].entries else 0
+    if run is None or run.last < opening_seq:
+        return 0
+    return run.count if run.last in activity.turns[-1].entries else 0
 
 
 def _overran(first: Step, length: int) -> bool:

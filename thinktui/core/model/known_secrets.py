@@ -14,7 +14,9 @@ _NO_AGENT_TEXT = ("by", "id", "kind", "state", "session", "created_at", "path", 
 
 def without(secrets: Iterable[str], value: object, *, are_sure: bool = False) -> object:
     """A copy of a JSON value. Unless they `are_sure`, secrets that could be ordinary words are left."""
-    distinct = {each for each in secrets if MASK not in each and (are_sure or re.match(_NO_ORDINARY_WORD, each))}
+    distinct = {each for each in secrets if MASK not in each}
+    if not are_sure:
+        distinct = {each for each in distinct if re.match(_NO_ORDINARY_WORD, each)}
     # A call's input is JSON within JSON.
     spellings = distinct | {json.dumps(each, ensure_ascii=False)[1:-1] for each in distinct}
     return _replaced(value, sorted(spellings, key=len, reverse=True)) if spellings else value
@@ -29,7 +31,8 @@ class KnownSecrets:
     def learn(self, secrets: Iterable[str]) -> None:
         from thinktui.core.model.named_secrets import looks_random
 
-        words = (word for secret in secrets for word in re.findall(_LONG_WORD, secret)[:4] if looks_random(word))
+        long_words = (word for secret in secrets for word in re.findall(_LONG_WORD, secret)[:4])
+        words = filter(looks_random, long_words)
         self.remember(sorted(map(_hash, words)))
 
     def remember(self, hashes: list[str]) -> None:
@@ -40,7 +43,8 @@ class KnownSecrets:
             return set()
         words = set(re.findall(_LONG_WORD, text))
         # In a diff, a sign may stand before it.
-        return {word for word in words | {word.lstrip("+-") for word in words} if _hash(word) in self.hashes}
+        words |= {word.lstrip("+-") for word in words}
+        return {word for word in words if _hash(word) in self.hashes}
 
 
 def _hash(word: str) -> str:

@@ -22,7 +22,11 @@ def upgraded(action: Action) -> Action:
     if category == "shell" and action.state in ("ok", "failed"):
         output = as_left_on_screen(action.output)
         # Codex's hooks give no status.
-        status = action.exit_code or (-1 if action.state == "failed" else None if action.by.client == "codex" else 0)
+        status = action.exit_code or None
+        if status is None and action.state == "failed":
+            status = -1
+        elif status is None and action.by.client != "codex":
+            status = 0
         verdict = verdict_of(action.input, output, status, is_cut=_CUT in output)
         facts["tests"] = verdict and msgspec.convert(verdict, TestRun)
         facts["commits"] = commits_made(action.input, output, succeeded=status == 0)

@@ -146,7 +146,10 @@ def mask_json(value: object, key: str = "", found: set[str] | None = None) -> ob
         return {mask(name, found=found): mask_json(item, name, found) for name, item in value.items()}
     if isinstance(value, list):
         # In a command's arguments, a flag names the item after it.
-        flags = (item if isinstance(item, str) and item.startswith("--") else key for item in [key, *value])
+        flags = []
+        for before in [key, *value]:
+            is_flag = isinstance(before, str) and before.startswith("--")
+            flags.append(before if is_flag else key)
         return [mask_json(item, flag, found) for item, flag in zip(value, flags, strict=False)]
     if type(value) in (str, int) and _mentions(f"{key.lower()}:", *_NAME_CUES):
         from thinktui.core.model.named_secrets import is_secret

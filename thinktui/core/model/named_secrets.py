@@ -92,7 +92,8 @@ def looks_random(value: str) -> bool:
     ):
         return False
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
-    in_words = sum(len(piece) for piece in pieces if len(piece) > 3 and piece[1:].islower())
+    words = (piece for piece in pieces if piece[1:].islower())
+    in_words = sum(len(word) for word in words if len(word) > 3)
     return len(pieces) >= max(5, len(value) // 4) and in_words < len(value) * 0.6
 
 
@@ -198,7 +199,8 @@ def _could_be_secret(name: str, value: str, *, is_verbatim: bool = False) -> boo
     if name.lower().endswith("pwd"):
         return "/" not in value and "\\" not in value
     if name.lower().endswith("token"):
-        return len(value) >= 8 and (name.isupper() or len(value) >= 16 or any(map(str.isdigit, value)))
+        is_unlike_a_word = len(value) >= 16 or any(map(str.isdigit, value))
+        return len(value) >= 8 and (name.isupper() or is_unlike_a_word)
     return True
 
 
@@ -220,4 +222,6 @@ def _is_literal(before: str, name: str, joint: str, value: str, after: str, is_s
     if joint == "=":
         return not after.startswith((",", ")"))
     ends_line = after[:1] in ("", "\n", "\r") or after.lstrip(" ").startswith(("#", "\\n"))
-    return joint.startswith(":") and ends_line and (name.isupper() or bool(re.fullmatch(_LINE_PREFIX, before)))
+    if not (joint.startswith(":") and ends_line):
+        return False
+    return name.isupper() or bool(re.fullmatch(_LINE_PREFIX, before))

@@ -16,7 +16,8 @@ _LONGEST_TOOL_NAME = 64
 
 
 def tool_names(*lists: Iterable[str | DescribedTool] | None) -> set[str]:
-    return {tool if isinstance(tool, str) else tool["name"] for tools in lists for tool in tools or ()}
+    every = (tool for tools in filter(None, lists) for tool in tools)
+    return {tool if isinstance(tool, str) else tool["name"] for tool in every}
 
 
 def unavailable_tools(step: Step) -> set[str]:
@@ -63,7 +64,8 @@ def _nearest(name: str, available: set[str]) -> str | None:
     likely = nlargest(5, by_lower, key=lambda tool: (sum(map(tool.__contains__, pieces)), -abs(len(tool) - len(name))))
     near = get_close_matches(name, likely, n=1) if len(name) <= _LONGEST_TOOL_NAME else []
     # Clients prefix a tool's name with its server's, and models often leave that out.
-    near = near or [tool for tool in by_lower if tool.endswith(name)]
+    if not near:
+        near = [tool for tool in by_lower if tool.endswith(name)]
     return by_lower[near[0]] if near else None
 
 

@@ -92,7 +92,9 @@ class Query:
 def _elsewhere(pattern: re.Pattern[str], entry: Entry) -> re.Match[str] | None:
     found = next(filter(None, map(pattern.search, _other_texts(entry))), None)
     # A branch's name is shown beside the excerpt anyway.
-    return None if found and isinstance(entry, Step) and found.string == entry.branch else found
+    if found and isinstance(entry, Step) and found.string == entry.branch:
+        return None
+    return found
 
 
 def _tool_names(entry: Entry) -> Iterator[str]:

@@ -77,15 +77,15 @@ def where_it_discards(command: str) -> list[str] | None:
 
 
 def commits_made(command: str, output: str, *, succeeded: bool) -> int:
-    commits = [
-        program
-        for program in (programs_of(command) if "commit" in command else ())
-        if re.match(_GIT + r"commit\b(?!.* --dry-run)", program.line)
-    ]
+    if "commit" not in command:
+        return 0
+    commits = [each for each in programs_of(command) if re.match(_GIT + r"commit\b(?!.* --dry-run)", each.line)]
     if not commits:
         return 0
     announced = len(re.findall(r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", output))
-    return announced or sum(succeeded and program.joint in ("", "&&") for program in commits)
+    if announced or not succeeded:
+        return announced
+    return sum(program.joint in ("", "&&") for program in commits)
 
 
 def _split(command: str) -> Iterator[tuple[list[str], str]]:

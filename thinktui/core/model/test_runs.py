@@ -159,18 +159,13 @@ def verdict_of(command: str, output: str, status: int | None, *, is_cut: bool = 
     programs = programs_of(command)
     candidates = [program for program in programs if not re.search(_RUNS_NOTHING, program.line)]
     direct = {program: name for program in candidates if (name := _runner_of(program))}
-    tasks = [
-        program
-        for program in candidates
-        if program not in direct and re.match(_TASK, program.line) and not re.match(_MANAGES_PACKAGES, program.line)
-    ]
+    others = (program for program in candidates if program not in direct)
+    like_tasks = (program for program in others if re.match(_TASK, program.line))
+    tasks = [program for program in like_tasks if not re.match(_MANAGES_PACKAGES, program.line)]
     if not (direct or tasks):
         return None
-    runs = [
-        program
-        for program in programs
-        if program in direct or (program in tasks and re.search(_NAMED_TEST, program.line))
-    ]
+    named_for_tests = [task for task in tasks if re.search(_NAMED_TEST, task.line)]
+    runs = [program for program in programs if program in (*direct, *named_for_tests)]
     is_cut = is_cut or len(output) > _READ_CHARACTERS or " truncated" in output
     output = re.sub(_TASKS_PREFIX, "", output[-_READ_CHARACTERS:])
     report = _Report(output, list(RUNNERS) if tasks else list(dict.fromkeys(direct.values())))
@@ -182,7 +177,8 @@ def verdict_of(command: str, output: str, status: int | None, *, is_cut: bool = 
         _may_hide_a_failure(program, output, is_piped=before.joint == "|")
         for before, program in zip(programs[first:], after, strict=False)
     )
-    is_whole = not may_hide or (not tasks and all(RUNNERS[name].has_one_summary for name in direct.values()))
+    has_one_summary = not tasks and all(RUNNERS[name].has_one_summary for name in direct.values())
+    is_whole = not may_hide or has_one_summary
     if report.has_failure or (runs and _failed_itself(runs, programs, output, status)):
         result = "failed"
     elif report.summaries and not report.ran_any:
@@ -191,7 +187,8 @@ def verdict_of(command: str, output: str, status: int | None, *, is_cut: bool = 
         result = "passed" if report.ran_any or not re.search(_NO_TESTS, output) else "unknown"
     else:
         has_ended = status in (None, 0, 1, 2) and all(run.joint != "&" for run in runs)
-        result = "passed" if has_ended and is_whole and report.summaries >= max(1, len(runs)) else "unknown"
+        has_every_summary = is_whole and report.summaries >= max(1, len(runs))
+        result = "passed" if has_ended and has_every_summary else "unknown"
     is_shortened = may_hide or any(_lines_kept(program) <= output.count("\n") + 1 for program in after)
     if (
         result == "failed"
@@ -230,7 +227,8 @@ class _Report:
             summary,
         ):
             left_out = _count(summary, "skipped|pending|excluded|incomplete|invalid") or 0
-            passed = max(0, sum(int(before or after) for before, after in totals) - (failed or 0) - left_out)
+            total = sum(int(before or after) for before, after in totals)
+            passed = max(0, total - (failed or 0) - left_out)
         if (
             passed is None
             and failed is None
@@ -253,9 +251,9 @@ class _Report:
 def _count(summary: str, words: str) -> int | None:
     """As in `2 failed`, `Failures: 2`, `errors=2` or `# fail 2`."""
     named = re.findall(rf"(?i)\b(?:{words})[:=] *(\d{{1,9}})|[#ℹ] (?:{words}) (\d{{1,9}})", summary)
-    numbers = [first or second for first, second in named] or re.findall(
-        rf"\b(\d{{1,9}}) (?:tests? )?(?:{words})\b", summary
-    )
+    numbers = [first or second for first, second in named]
+    if not numbers:
+        numbers = re.findall(rf"\b(\d{{1,9}}) (?:tests? )?(?:{words})\b", summary)
     return sum(map(int, numbers)) if numbers else None
 
 
@@ -272,7 +270,9 @@ def _status_tells(runs: list[Program], programs: list[Program]) -> bool:
     if any(run.joint == "|" for run in runs) and not any("pipefail" in program.line for program in programs):
         return False
     is_optional = first > 0 and programs[first - 1].joint == "||"
-    return not is_optional and all(each.joint in ("", "&&", "|") and not each.is_tested for each in programs[first:])
+    if is_optional:
+        return False
+    return all(each.joint in ("", "&&", "|") and not each.is_tested for each in programs[first:])
 
 
 def _failed_itself(runs: list[Program], programs: list[Program], output: str, status: int | None) -> bool:
@@ -290,7 +290,9 @@ def _failed_itself(runs: list[Program], programs: list[Program], output: str, st
         chain = programs[index:] if program.joint == ";" else chain
     has_pipefail = any("pipefail" in program.line for program in programs)
     harmless = (*_HARMLESS, "tail", "tee") if has_pipefail else _HARMLESS
-    return runs[-1] in chain and all(program in runs or program.name in harmless for program in chain)
+    if runs[-1] not in chain:
+        return False
+    return all(program in runs or program.name in harmless for program in chain)
 
 
 def _may_hide_a_failure(program: Program, output: str, *, is_piped: bool) -> bool:

@@ -74,7 +74,11 @@ def names_of_call(tool: str, tool_input: str) -> set[str]:
 def _programs(command: str) -> Iterator[str]:
     """Each program that a command line runs, alone and with its first argument, as in `git diff`."""
     for part in re.split(r"[;&|()`\n]", _QUOTED.sub(" ", command)):
-        words = [word for word in part.split() if word == "-m" or not (word[0] in "-0123456789" or "=" in word)]
+        words = []
+        for word in part.split():
+            is_setting = word[0] in "-0123456789" or "=" in word
+            if word == "-m" or not is_setting:
+                words.append(word)
         while words and words[0] in _WRAPPERS:
             del words[0]
         yield from (*words[:1], " ".join(words[:2]))

@@ -94,7 +94,8 @@ class Tree:
             return {}
         latest = self.latest_of(agent)
         goes_on = latest and (latest.open or not is_plain(sent))
-        number = sent.get("thought_number") or (latest.nodes[-1].number + 1 if latest and goes_on else 1)
+        following = latest.nodes[-1].number + 1 if latest and goes_on else 1
+        number = sent.get("thought_number") or following
         total = max(number, sent.get("total_thoughts") or (latest.total if latest else 1))
         counters = {"thought_number": number, "total_thoughts": total, "next_thought_needed": number < total}
         return {name: value for name, value in counters.items() if name not in sent}

@@ -114,10 +114,10 @@ def deliver(
     with suppress(SpoolError), writer.open(file_id, seconds) as session:
         shape, path = session.shape, writer.spool.sessions.path(file_id)
         offered = offers.on_offer(writer.spool, file_id)
-        own = (
-            reply for reply in shape.queued.values() if reply.is_for(author.conversation) and reply.id not in offered
-        )
-        replies = [reply for reply in own if everything or _is_for(author.agent, reply, path, working)]
+        free = (reply for reply in shape.queued.values() if reply.id not in offered)
+        replies = [reply for reply in free if reply.is_for(author.conversation)]
+        if not everything:
+            replies = [reply for reply in replies if _is_for(author.agent, reply, path, working)]
         if by_call:
             replies = [reply for reply in replies if not _is_about_anothers_chain(reply, by_call, shape.tree)]
         sizes = accumulate(len(reply.thought) + _HEADING_CHARACTERS for reply in replies)

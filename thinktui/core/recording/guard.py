@@ -30,7 +30,8 @@ _CUES = (b"ignore", b"disregard", b"forget", b"override", b"bypass", b"are now")
 
 def phrases(text: str) -> list[re.Match[str]]:
     lowered = text.encode("ascii", "ignore").lower()
-    is_likely = max(map(lowered.find, _CUES)) >= 0 or "略" in text or "视" in text or "忘" in text
+    has_chinese_cue = any(map(text.__contains__, "略视忘"))
+    is_likely = has_chinese_cue or max(map(lowered.find, _CUES)) >= 0
     return list(_ANY.finditer(text)) if is_likely else []
 
 

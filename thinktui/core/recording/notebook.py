@@ -135,7 +135,9 @@ class Notebook:
         if session.key is None and name != DEFAULT_SESSION:
             arguments.warnings.append("no session has this session_id; omit it to read your default session")
         kept = list(session.steps())[-self._keep :]
-        steps = [s for s in kept if "branch_id" not in sent or s.branch == branch_of(sent["branch_id"])]
+        steps = kept
+        if "branch_id" in sent:
+            steps = [step for step in kept if step.branch == branch_of(sent["branch_id"])]
         end = max(0, len(steps) - sent.get("offset", 0))
         page = steps[max(0, end - sent.get("limit", DEFAULT_PAGE)) : end]
         thoughts = [

@@ -76,13 +76,15 @@ def _unwrapped(sent: Members, fields: Fields, warn: Warn) -> Members:
     if isinstance(names.get("thought"), str) or ("thought" not in fields and names.keys() - {None}):
         return sent
     wanted = {"thought"} if "thought" in fields else set(fields)
-    wrappers = {
-        key: inner
-        for key, value in sent.items()
-        if field_named(key, fields) in (None, "thought")
-        and isinstance(inner := _literal_in(structure_in(value)), dict)
-        and (len(sent) == 1 or any(field_named(name, fields) in wanted for name in inner))
-    }
+    wrappers = {}
+    for key, value in sent.items():
+        if field_named(key, fields) not in (None, "thought"):
+            continue
+        inner = _literal_in(structure_in(value))
+        if not isinstance(inner, dict):
+            continue
+        if len(sent) == 1 or any(field_named(name, fields) in wanted for name in inner):
+            wrappers[key] = inner
     if len(wrappers) != 1:
         return sent
     [(wrapper, inner)] = wrappers.items()
@@ -137,7 +139,8 @@ def _tail_of_tags(text: str, fields: Fields) -> tuple[re.Match[str], dict[str, s
             found[opened] = between
         elif between or not start:
             start, found = tag if tag["closes"] else None, {}
-        opened = (tag["named"] or tag["keyed"] or tag["bare"]) if start else None
+        tag_name = tag["named"] or tag["keyed"] or tag["bare"]
+        opened = tag_name if start else None
     rest = text[end:].strip()
     if opened and _WHOLE_VALUE.fullmatch(rest):
         found[opened], rest = rest, ""
@@ -187,9 +190,10 @@ def _literal_in(text: Any) -> Any:
 def _without_filler(sent: Members, fields: Fields, warn: Warn) -> Members:
     """A model that fills in every field has step 1 revise itself and branch from itself. It means a new problem."""
     keys = {field_named(key, fields): key for key in sent}
-    said = {
-        name: str(value).lower() for name, key in keys.items() if isinstance(value := sent[key], str) or value in (0, 1)
-    }
+    said = {}
+    for name, key in keys.items():
+        if isinstance(sent[key], str) or sent[key] in (0, 1):
+            said[name] = str(sent[key]).lower()
     if (
         (said.get("thought_number"), said.get("is_revision")) != ("1", "false")
         or not {said.get("revises_thought"), said.get("branch_from_thought")} <= {"0", "1"}

@@ -45,14 +45,12 @@ def send_reply(spool: Spool, file_id: str, text: str, answers: Entry | None = No
         raise ThinktuiError(f"session {file_id} has nothing to reply to")
     with Writer(spool).open(file_id) as session:
         shape = session.shape
-        reply = Reply(
-            **envelope(shape.next_seq, _reachable_key(file_id, shape), USER, shape.keep),
-            thought=text,
-            answers=answers.answers if isinstance(answers, Reply) else answers.seq,
-            about=_describe(answers),
-            to=answers.to if isinstance(answers, Reply) else answers.by.agent,
-            conversation=answers.conversation if isinstance(answers, Reply) else _addressee(found, answers),
-        )
+        head = envelope(shape.next_seq, _reachable_key(file_id, shape), USER, shape.keep)
+        if isinstance(answers, Reply):
+            seq, agent, conversation = answers.answers, answers.to, answers.conversation
+        else:
+            seq, agent, conversation = answers.seq, answers.by.agent, _addressee(found, answers)
+        reply = Reply(**head, thought=text, answers=seq, about=_describe(answers), to=agent, conversation=conversation)
         parts = _in_parts(reply) if found.activity.is_reported else [reply]
         spool.mark_mail(file_id)
         session.append(*parts)

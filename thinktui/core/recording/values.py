@@ -58,7 +58,9 @@ def number_in(raw: Any) -> float | None:
             raw = float(raw)
         except ValueError:
             return None
-    return raw if is_number(raw) and (isinstance(raw, int) or math.isfinite(raw)) else None
+    if not is_number(raw):
+        return None
+    return raw if isinstance(raw, int) or math.isfinite(raw) else None
 
 
 def refuse(path: str, takes: str, raw: Any) -> NoReturn:

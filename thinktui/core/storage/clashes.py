@@ -32,9 +32,8 @@ def clash_of(cache: SessionCache, file_id: str) -> Clash | None:
         return None
     recent = takewhile(cache.is_recent, cache.newest_first())
     for other in _open_among(cache, recent, file_id):
-        at_risk = [
-            path for path, at in other.uncommitted.items() if at <= discard.at and _tree_of(path) == discard.tree
-        ]
+        edited_before = (path for path, at in other.uncommitted.items() if at <= discard.at)
+        at_risk = [path for path in edited_before if _tree_of(path) == discard.tree]
         if at_risk:
             return Clash(digest, discard.command, other, len(at_risk))
     return None

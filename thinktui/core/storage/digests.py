@@ -34,14 +34,12 @@ class RememberingCache(SessionCache):
         self._loaded = self.digests.copy()
 
     def save(self) -> None:
-        worth = (
-            id
-            for id in self.digests
-            if id in self.stats and self.stats[id].size > _WORTH_KEEPING_BYTES and not self.trouble(id)
-        )
+        present = (id for id in self.digests if id in self.stats)
+        large = (id for id in present if self.stats[id].size > _WORTH_KEEPING_BYTES)
+        worth = (id for id in large if not self.trouble(id))
         digests = {id: self.digests[id] for id in worth}
         if digests != self._loaded:
             # Looked at again, so that nothing of a session that was purged meanwhile is written back.
-            present = {id: (self.stats[id], digest) for id, digest in digests.items() if self.folder.stat_of(id)}
+            kept = {id: (self.stats[id], digest) for id, digest in digests.items() if self.folder.stat_of(id)}
             with suppress(OSError, UnicodeError):
-                replace_file(self.spool.digests, msgspec.json.encode(_Saved(__version__, present)))
+                replace_file(self.spool.digests, msgspec.json.encode(_Saved(__version__, kept)))

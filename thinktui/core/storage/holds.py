@@ -41,7 +41,8 @@ def current(spool: Spool, file_id: str) -> Hold | None:
     if hold is None:
         return None
     abandoned = hold.waiter is not None and not is_running(spool, hold.waiter)
-    return None if abandoned or (hold.until is not None and hold.until < time.time()) else hold
+    has_run_out = hold.until is not None and hold.until < time.time()
+    return None if abandoned or has_run_out else hold
 
 
 def all_current(spool: Spool) -> dict[str, Hold]:

@@ -73,7 +73,8 @@ def find_trashed(spool: Spool, wanted: str) -> trash.Trashed:
 def find_everywhere(spool: Spool, wanted: str, *, by_title: bool) -> tuple[list[str], list[trash.Trashed]]:
     """One session: its present file, if any, and its copies in the trash. A copy's own id means that copy alone."""
     found = _find([*present(spool), *cleared(spool)], wanted, "session", by_title=by_title)
-    return [file.file_id for file in found if not file.trashed], [file.trashed for file in found if file.trashed]
+    file_ids = [file.file_id for file in found if not file.trashed]
+    return file_ids, [file.trashed for file in found if file.trashed]
 
 
 def _find(files: Sequence[Candidate], wanted: str, noun: str, *, by_title: bool = True) -> list[Candidate]:
@@ -98,7 +99,8 @@ def _by_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
 
 def _by_name(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
     start = f"{slug(wanted)}-"
-    return [file for file in files if file.file_id.startswith(start) and file.name() == wanted]
+    likely = (file for file in files if file.file_id.startswith(start))
+    return [file for file in likely if file.name() == wanted]
 
 
 def _as_last(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
@@ -106,7 +108,9 @@ def _as_last(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
 
 
 def _by_start_of_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
-    return [file for file in files if wanted and file.own_id.startswith(wanted)]
+    if not wanted:
+        return []
+    return [file for file in files if file.own_id.startswith(wanted)]
 
 
 def _by_title(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
@@ -116,6 +120,10 @@ def _by_title(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
     # Only a Latin letter or a digit joins a word to what is before it, since Chinese has no spaces.
     starts = [re.compile(rf"(?<![a-z0-9]){word}") for word in words]
     sieve = Sieve(words)
-    titles = {file: file.title().lower() for file in files if file.known_title or sieve.passes_file(file.path)}
+    titles = {}
+    for file in files:
+        if file.known_title or sieve.passes_file(file.path):
+            titles[file] = file.title().lower()
     found = [file for file, title in titles.items() if all(start.search(title) for start in starts)]
-    return [file for file in found if words_of(titles[file]) == words] or found
+    exact = [file for file in found if words_of(titles[file]) == words]
+    return exact or found

@@ -11,12 +11,18 @@ LATELY_SECONDS = 600
 def need_of(cache: SessionCache, file_id: str) -> Need | None:
     digest, status = cache.digest(file_id), cache.status(file_id)
     is_recent = _quiet_for(cache, file_id) < LATELY_SECONDS
-    if status in ("waiting", "held"):
-        return "held" if status == "held" else "question" if digest.ask and digest.ask.is_question else "permission"
+    if status == "held":
+        return "held"
+    if status == "waiting":
+        return "question" if digest.ask and digest.ask.is_question else "permission"
     if clash_of(cache, file_id):
         return "clash"
     if status != "done":
-        return None if not is_recent else "gone" if status == "gone" else "looping" if digest.looping else None
+        if not is_recent:
+            return None
+        if status == "gone":
+            return "gone"
+        return "looping" if digest.looping else None
     # A transcript alone never says whether its client is still open.
     is_open = digest.is_reachable and not digest.is_headless and cache.is_open(file_id)
     if digest.error and (is_open or is_recent):
@@ -30,7 +36,9 @@ def is_at_work(cache: SessionCache, file_id: str) -> bool:
     if status != "idle":
         return status == "live"
     patience = WAITING_SECONDS if digest.phase else LATELY_SECONDS
-    return _quiet_for(cache, file_id) < patience or bool(digest.phase and digest.runner and cache.is_open(file_id))
+    if _quiet_for(cache, file_id) < patience:
+        return True
+    return bool(digest.phase and digest.runner and cache.is_open(file_id))
 
 
 def _quiet_for(cache: SessionCache, file_id: str) -> float:

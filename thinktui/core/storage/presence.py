@@ -143,7 +143,8 @@ def _runs(process: "Process", program: str) -> bool:
 def pid_of(name: str) -> int | None:
     """None for a process that cannot be seen from here."""
     machine, _, pid = name.removeprefix(_PROCESS).partition(":")
-    return int(pid) if machine == _machine() and pid.isascii() and pid.isdigit() and len(pid) < 10 else None
+    is_a_pid = pid.isascii() and pid.isdigit() and len(pid) < 10
+    return int(pid) if is_a_pid and machine == _machine() else None
 
 
 def terminal_of(pid: int | None) -> str | None:

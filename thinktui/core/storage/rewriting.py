@@ -239,7 +239,8 @@ def _was_split_off(cleared: Original, present: Original) -> bool:
         return False
     rest = list(filter(None, map(decode_line, present.lines())))
     has_notice = any(isinstance(record, Notice) and record.seq > thoughts[-1].seq for record in rest)
-    return has_notice and {record.seq for record in thoughts}.isdisjoint(record.seq for record in rest)
+    cleared_seqs = {record.seq for record in thoughts}
+    return has_notice and cleared_seqs.isdisjoint(record.seq for record in rest)
 
 
 def _seq_of(line: bytes) -> int:

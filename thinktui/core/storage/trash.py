@@ -109,7 +109,8 @@ def clear_the_old(spool: Spool, days: float | None) -> str:
     try:
         old = [id for id, stat in spool.sessions.stats().items() if stat.modified < limit]
         old = list(filter(spool.sessions.is_ours, old))
-        cleared = clear(spool, [id for id in old if _noted(spool.kept, id) < limit], "keep-days") if old else []
+        unwanted = [id for id in old if _noted(spool.kept, id) < limit]
+        cleared = clear(spool, unwanted, "keep-days")
     except SpoolError as error:
         return f"keep_days has cleared nothing more: {error}"
     return f"Moved {plural(len(cleared), 'session')} to the trash: keep_days is {days:g}" if cleared else ""
@@ -214,7 +215,9 @@ _NAMING_A_SESSION: dict[str, Callable[[Path], str]] = {
 
 def last_cleared(spool: Spool, file_id: str, *, by_agents_too: bool) -> float:
     """When a session was last cleared or purged, unless that was undone; else 0. An agent clears only thoughts."""
-    items = (item for item in contents(spool) if item.file_id == file_id and (by_agents_too or not item.is_by_agent))
+    items = [item for item in contents(spool) if item.file_id == file_id]
+    if not by_agents_too:
+        items = [item for item in items if not item.is_by_agent]
     return max([_noted(spool.purged, file_id), *(item.microseconds / 1e6 for item in items)])
 
 

@@ -54,9 +54,8 @@ def watch(spool: Spool, known: dict[str, FileStat], stop: Event) -> Iterator[set
     next_rescan = 0.0
     for paths in _events(spool, stop):
         prefix = f"{os.path.realpath(spool.sessions.directory)}{os.sep}" if paths else ""
-        changed = {
-            path[len(prefix) : -len(SUFFIX)] for path in paths if path.startswith(prefix) and path.endswith(SUFFIX)
-        }
+        in_sessions = (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
+        changed = {name.removesuffix(SUFFIX) for name in in_sessions if name.endswith(SUFFIX)}
         if paths:
             yield changed
         if time.monotonic() >= next_rescan or (paths and not changed and any(map(os.path.isdir, paths))):
