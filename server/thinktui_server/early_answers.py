@@ -132,9 +132,6 @@ def serve_stdio(settings: Settings) -> None:
         gc.disable()  # Imports make no garbage, and looking for it slows them.
         usual_turn = sys.getswitchinterval()
         sys.setswitchinterval(_TURN_SECONDS)
-        from thinktui_server.no_tracing import switch_off_tracing
-
-        switch_off_tracing()
         from thinktui_server.service import Service
 
         service = Service(settings)

@@ -107,7 +107,8 @@ def _succeeded(call: Call, result: object) -> Ended:
         ended.status = UNFINISHED
     elif member(result, "returnCodeInterpretation") or member(result, "persistedOutputPath"):
         ended.status = None if member(result, "returnCodeInterpretation") else 0
-        ended.output += "\n… the rest was truncated" * bool(member(result, "persistedOutputPath"))
+        if member(result, "persistedOutputPath"):
+            ended.output += "\n… the rest was truncated"
     if call.todos and (created := label(result, "task", "id")):
         call.todos[0]["id"] = created
     for edit in call.edits:
@@ -284,7 +285,9 @@ class _Transcript(Transcript):
         elif agent and not results and member(line, "parentUuid") is None:
             yield self._delegation(agent, message)
         elif not (agent or results or member(line, "isMeta") or member(line, "isCompactSummary")):
-            yield from self._prompted(message or "[image]" * bool(items(content)))
+            if not message and items(content):
+                message = "[image]"
+            yield from self._prompted(message)
 
     def _prompted(self, message: str) -> Iterator[Event]:
         if message.startswith("<task-notification>") and _within(message, "task-id").startswith("a"):
@@ -394,7 +397,9 @@ class _ClaudeCode(Adapter):
         is_structured = result.startswith(
             '[{"type":' if text(arguments, "tool_name").startswith("mcp__") else ("{", "[")
         )
-        encoded = ("tool_input", "duration_ms", "is_interrupt", *["tool_response"] * is_structured)
+        encoded = ["tool_input", "duration_ms", "is_interrupt"]
+        if is_structured:
+            encoded.append("tool_response")
         return arguments | {name: parsed(text(arguments, name)) for name in encoded}
 
     def origin(self, payload: Json) -> Origin | None:

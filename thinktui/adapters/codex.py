@@ -27,7 +27,18 @@ from thinktui.adapters.events import (
     Titled,
     Transcript,
 )
-from thinktui.adapters.payloads import exit_code, items, label, member, moment, number, parsed, result_text, text
+from thinktui.adapters.payloads import (
+    exit_code,
+    items,
+    label,
+    member,
+    members,
+    moment,
+    number,
+    parsed,
+    result_text,
+    text,
+)
 from thinktui.core.storage.files import read_regular
 
 _CATEGORIES = categories(
@@ -287,18 +298,19 @@ def _calls_without_items(script: str, output: str) -> Iterator[Event]:
 
 def _edits_in(changes: object) -> list[Edit]:
     edits = []
-    for path, change in changes.items() if isinstance(changes, dict) else ():
+    for path, change in members(changes).items():
         edit = Edit(path, moved_to=text(change, "move_path"), diff=text(change, "unified_diff"))
         if (kind := text(change, "type")) in ("add", "delete"):
             content = text(change, "content")
-            edit.kind, edit.before, edit.after = kind, content * (kind == "delete"), content * (kind == "add")
+            edit.kind = kind
+            edit.before, edit.after = ("", content) if kind == "add" else (content, "")
         edits.append(edit)
     return edits
 
 
 def _patch_of(changes: object) -> str:
     parts = ["*** Begin Patch"]
-    for path, change in changes.items() if isinstance(changes, dict) else ():
+    for path, change in members(changes).items():
         added = "".join(
             f"+{line}" for line in text(change, "content").splitlines(keepends=True) if text(change, "type") == "add"
         )

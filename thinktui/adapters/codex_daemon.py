@@ -61,8 +61,9 @@ class Daemon:
         status = member(self._call("thread/read", {"threadId": thread}), "thread", "status")
         if text(status, "type") not in ("active", "idle"):
             raise OSError("its daemon does not run this conversation")
-        state = "idle" if text(status, "type") == "idle" else "asking" if items(status, "activeFlags") else "working"
-        return Glance(state, time.time())
+        if text(status, "type") == "idle":
+            return Glance("idle", time.time())
+        return Glance("asking" if items(status, "activeFlags") else "working", time.time())
 
     def pending_command(self, thread: str, call_id: str) -> tuple[object, Json]:
         """The id of a call's request, and all that it says of what would run."""

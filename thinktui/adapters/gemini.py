@@ -85,8 +85,10 @@ def _after_tool(payload: Json) -> list[Event]:
     if member(call.arguments, "is_background"):
         ended.status = UNFINISHED
     shown = member(payload, "tool_response", "returnDisplay")
-    for edit in call.edits if isinstance(member(shown, "newContent"), str) else ():
-        edit.kind = "add" * (member(shown, "isNewFile") is True)
+    if not isinstance(member(shown, "newContent"), str):
+        return [ended]
+    for edit in call.edits:
+        edit.kind = "add" if member(shown, "isNewFile") is True else ""
         edit.before, edit.after = text(shown, "originalContent"), text(shown, "newContent")
     return [ended]
 

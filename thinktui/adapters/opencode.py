@@ -68,7 +68,9 @@ def _after_tool(payload: Json) -> Event:
 
 def _tool_error(payload: Json) -> Event:
     error = text(payload, "error")
-    state = "skipped" if error.startswith("The user rejected") else "unknown" if "abort" in error.lower() else "failed"
+    state = "unknown" if "abort" in error.lower() else "failed"
+    if error.startswith("The user rejected"):
+        state = "skipped"
     return Ended(_call_in(payload), state, error)
 
 

@@ -52,6 +52,10 @@ def member(value: object, *path: str) -> object:
     return value
 
 
+def members(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}
+
+
 def label(value: object, *path: str) -> str:
     """A name or an id."""
     return text(value, *path)[:200].encode(errors="replace").decode()

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from thinktui.core.model.activity import Turn
 from thinktui.core.model.changes import NetChange, unified
 from thinktui.core.model.entries import (
     STEP_ARGUMENTS,
@@ -19,6 +18,7 @@ from thinktui.core.model.identity import is_folder, project_name
 from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import visible_json, well_formed
+from thinktui.core.model.turns import Turn
 from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.needs import need_of
 from thinktui.core.storage.trash import Trashed

@@ -7,13 +7,13 @@ import click
 from thinktui.cli.common import emit, json_option, session_argument, spool_option
 from thinktui.cli.json_lines import turn_json
 from thinktui.cli.printing import printable, width
-from thinktui.core.model.activity import Turn
 from thinktui.core.model.changes import NetChange, needs_git_header, unified
 from thinktui.core.model.digest import gist
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import is_folder
 from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.text import one_line, plural, visible
+from thinktui.core.model.turns import Turn
 from thinktui.core.storage.lookup import find_session
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool

@@ -106,7 +106,9 @@ def install_command(
         emit(["", _advice(client)])
         _raise_errors(outcomes)
     if hooks:
-        emit(["", _STORED.format(spool=server.spool_root()), *["", _ANSWERS] * server.answers])
+        emit(["", _STORED.format(spool=server.spool_root())])
+        if server.answers:
+            emit(["", _ANSWERS])
     elif hooks is None and client.hooks and setup.state() == "set up":
         emit(["", "To see prompts and tool calls too, even when the agent keeps no notes, install with --hooks."])
     if reason := client.why_no_reasoning:

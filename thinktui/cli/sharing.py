@@ -73,9 +73,11 @@ def import_command(spool: Spool, file: str) -> None:
 
 def _what_came_of(reading: Reading) -> str:
     what = f"Imported {plural(reading.stored, 'event')} as" if reading.stored else "Nothing new for"
-    notes = (
-        f"{plural(reading.cleared, 'event')} left out, from before the session was cleared" * bool(reading.cleared),
-        f"{plural(reading.damaged, 'damaged line')} skipped" * bool(reading.damaged),
-        "the last line is cut off" * reading.is_cut_off,
-    )
-    return f"{what} {reading.file_id}" + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
+    notes = []
+    if reading.cleared:
+        notes.append(f"{plural(reading.cleared, 'event')} left out, from before the session was cleared")
+    if reading.damaged:
+        notes.append(f"{plural(reading.damaged, 'damaged line')} skipped")
+    if reading.is_cut_off:
+        notes.append("the last line is cut off")
+    return f"{what} {reading.file_id} ({'; '.join(notes)})" if notes else f"{what} {reading.file_id}"

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+from thinktui.adapters.payloads import members
 from thinktui.clients.client import Client, Finding, folder_from, is_working_in, not_plain_json
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, strings_at, value_at
 from thinktui.clients.hook_parts import CommandHooks, Mod, time_limits
@@ -63,7 +64,7 @@ def _asks_for_summaries() -> bool:
 
 def _disabled_in_projects(reinstall: str) -> Iterator[Finding]:
     projects = ConfigFile(_state_file()).read().get("projects")
-    for folder in projects if isinstance(projects, dict) else ():
+    for folder in members(projects):
         if NAME in strings_at(projects, folder, "disabledMcpServers"):
             fix = "start claude in that folder, and enable thinktui in /mcp"
             yield Finding("FAIL" if is_working_in(folder) else "warn", f"the server is disabled in {folder}", fix)

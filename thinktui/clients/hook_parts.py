@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, Protocol
 
 from thinktui import adapters
+from thinktui.adapters.payloads import members
 from thinktui.adapters.plugins import plugin_source
 from thinktui.clients.config_file import NAME, ConfigFile, Settings, explaining, list_at, text_of, value_at
 from thinktui.clients.launch import HOOK_PROGRAM, Launch, hook_command
@@ -199,8 +200,7 @@ def _server_call(fields: Iterable[str], seconds: int) -> Settings:
 
 
 def _our_handlers(settings: Settings) -> Iterator[Handler]:
-    events = settings.get("hooks")
-    for event, groups in events.items() if isinstance(events, dict) else ():
+    for event, groups in members(settings.get("hooks")).items():
         for group_number, group in _numbered(groups):
             for position, fields in _numbered(value_at(group, "hooks")):
                 line, arguments = value_at(fields, "command"), value_at(fields, "args")

@@ -82,7 +82,9 @@ def hook_command(client: str, server: Launch) -> list[str]:
     for name in ("spool", "project"):
         if value := server.option(name):
             command += [f"--{name}", value]
-    return command + ["--answers", "on"] * server.answers
+    if server.answers:
+        command += ["--answers", "on"]
+    return command
 
 
 def _installed(program: str) -> str | None:

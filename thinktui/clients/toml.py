@@ -53,7 +53,9 @@ def _with_table(text: str, path: Place, table: Any) -> str:
     """A new table goes last. Among dotted keys, where tomlkit would put it, it would take in the keys below it."""
     for key in reversed(path):
         table = {key: table}
-    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+    gap = ""
+    if text:
+        gap = "\n" if text.endswith("\n") else "\n\n"
     return text + gap + tomlkit.dumps(table)
 
 

@@ -63,7 +63,9 @@ def look_before(edit: Edit, folder: str) -> None:
         return
     if (now := _text_in(path)) is None:
         return
-    after = "" if edit.kind == "delete" else edit.after if edit.after is not None else edit.applied_to(now)
+    after = "" if edit.kind == "delete" else edit.after
+    if after is None:
+        after = edit.applied_to(now)
     if after is not None:
         edit.before, edit.after, edit.kind = now, after, "delete" if edit.kind == "delete" else ""
 

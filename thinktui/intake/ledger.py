@@ -58,7 +58,9 @@ class Ledger:
         keys = [key_of(line)]
         if keys[0].startswith("call") and not keys[0].endswith(("began", "thought")):
             # An end tells of the start too. And a transcript may know the call without its id.
-            keys += [key_of(line | {"state": "running"}), *[_key_without_id(line)] * (not is_copied)]
+            keys.append(key_of(line | {"state": "running"}))
+            if not is_copied:
+                keys.append(_key_without_id(line))
         if keys[0].startswith("title"):
             self._notes = {key: notes for key, notes in self._notes.items() if key.split()[:2] != keys[0].split()[:2]}
         for key in keys:

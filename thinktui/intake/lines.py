@@ -196,8 +196,10 @@ def _action(event: Event, call: Call, place: Place, state: str, **outcome: objec
     if call.edits:
         from thinktui.intake import edits
 
-        for edit in call.edits if place.is_now else ():
-            (edits.look_after if isinstance(event, Ended) else edits.look_before)(edit, folder)
+        if place.is_now:
+            look = edits.look_after if isinstance(event, Ended) else edits.look_before
+            for edit in call.edits:
+                look(edit, folder)
         outcome["files"] = edits.files_of(call.edits, place.root, folder)
         values = edits.secret_values(call.edits, folder)
     if call.category == "shell" and "git" in call.text:

@@ -36,7 +36,7 @@ def values_in(edit: Edit, file_text: str | None) -> set[str]:
     texts = {piece.strip() for pair in edit.replacements for piece in pair}
     values = {piece.strip("\"'`,;") for piece in texts if "\n" not in piece} - {""}
     found: set[str] = set()
-    for old, new in edit.replacements if values else ():
+    for old, new in edit.replacements:
         places = [*_around(old, file_text or ""), *_around(new, file_text or "")]
         for before, after in places:
             for piece in (old, new):

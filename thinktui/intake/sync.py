@@ -161,8 +161,11 @@ def _changes(chosen: list[Adapter], stop: Event) -> Iterator[list[Source]]:
     while not stop.is_set():
         folders, rescan_at = present(), 0.0
         yield recent(names)
+        if not folders:
+            stop.wait(1)
+            continue
         with suppress(OSError, RuntimeError):
-            for events in file_events(folders, stop, 1000) if folders else ():
+            for events in file_events(folders, stop, 1000):
                 paths = {path for _, path in events}
                 # Files can be written into a new folder before it is watched.
                 if time.monotonic() >= rescan_at or any(map(os.path.isdir, paths)):

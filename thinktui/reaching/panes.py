@@ -129,9 +129,11 @@ def pane_of(hooked: Hooked) -> Pane | None:
 def _by_title(hooked: Hooked, server: str) -> Pane | None:
     """Under Codex's daemon the hooks get another window's variables. Only a title that is unique tells."""
     name = hooked.adapter.title_of(hooked.memory.transcript, hooked.memory.conversation)
+    if not name:
+        return None
     ending = re.compile(rf"(?:^\W*|.* \| ){re.escape(name)} \| {re.escape(os.path.basename(hooked.memory.folder))}")
     found = []
-    for each in {server, os.environ.get("TMUX", "").split(",")[0]} - {""} if name else ():
+    for each in {server, os.environ.get("TMUX", "").split(",")[0]} - {""}:
         with suppress(ThinktuiError):
             for line in _run(
                 "tmux", "-u", "-S", each, "list-panes", "-a", "-F", "#{pane_id} #{pane_pid} #{pane_title}"

@@ -136,11 +136,10 @@ def folded_words(actions: tuple[Action, ...]) -> Line:
     counts = Counter(action.category if action.category in _NOUNS else "other" for action in actions)
     counts["read"] = len({action.subject for action in actions if action.category == "read"})
     nouns = {**_NOUNS, "other": ("{} other call" if +counts - Counter(other=len(actions)) else "{} call", "s")}
-    words = [
-        noun.format(counts[kind]) + ending * (counts[kind] > 1)
-        for kind, (noun, ending) in nouns.items()
-        if counts[kind]
-    ]
+    words = []
+    for kind, (noun, ending) in nouns.items():
+        if counts[kind]:
+            words.append(noun.format(counts[kind]) + (ending if counts[kind] > 1 else ""))
     about = []
     for action in actions:
         if action.category in ("read", "edit"):
@@ -148,7 +147,9 @@ def folded_words(actions: tuple[Action, ...]) -> Line:
         else:
             about.append(action.subject or tool_label(action.tool_name))
     named = [one_line(subject, 60) for subject in islice(dict.fromkeys(about), _NAMED + 1)]
-    return [(", ".join(words), ""), (f"  {', '.join(named[:_NAMED])}{', …' * (len(named) > _NAMED)}", "muted")]
+    if len(named) > _NAMED:
+        named[_NAMED] = "…"
+    return [(", ".join(words), ""), (f"  {', '.join(named)}", "muted")]
 
 
 def folded_badges(actions: tuple[Action, ...]) -> list[Span]:
@@ -156,10 +157,10 @@ def folded_badges(actions: tuple[Action, ...]) -> list[Span]:
     unplanned = sum(action.recommended is False for action in actions)
     return [
         _loop(max(action.failures for action in actions)),
-        (f"{failed} failed" * bool(failed), "error"),
-        (f"{unplanned} not in plan" * bool(unplanned), "muted"),
+        (f"{failed} failed" if failed else "", "error"),
+        (f"{unplanned} not in plan" if unplanned else "", "muted"),
     ]
 
 
 def _loop(failures: int) -> Span:
-    return f"repeats ×{failures:,}" * (failures >= MIN_RUN), "warning bold"
+    return f"repeats ×{failures:,}" if failures >= MIN_RUN else "", "warning bold"

@@ -25,7 +25,8 @@ _SHORTFALLS = {"binary": "A binary file, which is not shown.", "cut": "Too long 
 
 def draw_files(files: Iterable[FileChange], width: int, query: Query | None) -> Iterator[Line]:
     for number, file in enumerate(files):
-        yield from [[]] * bool(number)
+        if number:
+            yield []
         for line in lines_of_file(NetChange(file.path, (file,))):
             yield from draw_change_line(line, width, query)
 
@@ -33,7 +34,7 @@ def draw_files(files: Iterable[FileChange], width: int, query: Query | None) -> 
 def draw_change_line(line: ChangeLine, width: int, query: Query | None = None, also_by: str = "") -> list[Line]:
     match line.kind:
         case "listed" | "heading":
-            return [draw_file(line.file, width, "heading" * (line.kind == "heading"), also_by)]
+            return [draw_file(line.file, width, "heading" if line.kind == "heading" else "", also_by)]
         case "gap":
             return [[("     ⋮", "faint")]]
         case "step":
@@ -50,13 +51,16 @@ def draw_change_line(line: ChangeLine, width: int, query: Query | None = None, a
     ):
         label, mark = ("", " ") if count else (number or "", sign)
         gutter: Line = [(f"{label:>4} ", "muted"), (f"{mark} ", f"{backdrop} {colour}")]
-        drawn.append([*gutter, *part, (" " * (room - width_of(part)) * bool(backdrop), backdrop)])
+        padding = room - width_of(part) if backdrop else 0
+        drawn.append([*gutter, *part, (" " * padding, backdrop)])
     return drawn
 
 
 def draw_file(file: NetChange, width: int, style: str = "", also_by: str = "") -> Line:
     last = file.steps[-1]
-    kind = "deleted" if last.kind == "delete" else "new" if file.steps[0].kind == "add" else ""
+    kind = "new" if file.steps[0].kind == "add" else ""
+    if last.kind == "delete":
+        kind = "deleted"
     notes = [kind, last.moved_from and f"moved from {last.moved_from}", also_by and f"⇄ also edited in “{also_by}”"]
     counts = line_counts([file])
     path = short_path(one_line(file.path), width - width_of(counts) - len(kind) - 4)
@@ -68,9 +72,14 @@ def draw_file(file: NetChange, width: int, style: str = "", also_by: str = "") -
 def _about(line: ChangeLine) -> str:
     assert line.step
     step, count = line.step, len(line.file.steps)
-    unchained = "The edits do not chain, as when something else changes the file, so they are shown in order. "
-    parts = [unchained * (count > 1 and not line.place), f"Part {line.place + 1} of {count}. " * (count > 1)]
-    return "".join(parts) + (_SHORTFALLS.get(step.shortfall) or "No lines to show." * (not step.hunks))
+    words = ""
+    if count > 1:
+        if not line.place:
+            words = "The edits do not chain, as when something else changes the file, so they are shown in order. "
+        words += f"Part {line.place + 1} of {count}. "
+    if step.shortfall in _SHORTFALLS:
+        return words + _SHORTFALLS[step.shortfall]
+    return words if step.hunks else f"{words}No lines to show."
 
 
 @lru_cache(16)
@@ -95,7 +104,9 @@ def _coloured(hunk: Hunk, start: int, path: str) -> list[tuple[int | None, str, 
             ]
     runs = [(sign, list(run)) for sign, run in groupby(range(len(lines)), lambda at: lines[at][0])]
     for (sign, removed), (next_sign, added) in pairwise(runs):
-        for old, new in zip(removed, added, strict=False) if (sign, next_sign) == ("-", "+") else ():
+        if (sign, next_sign) != ("-", "+"):
+            continue
+        for old, new in zip(removed, added, strict=False):
             for at, changed in zip((old, new), _changed_words(texts[old], texts[new]), strict=True):
                 marks[at] += [(*span, _LOOKS[lines[at][0]][0] + "_word") for span in changed]
     return list(zip(hunk.numbers()[start:], texts, marks, strict=False))

@@ -29,8 +29,9 @@ def hints(monitor: Monitor, keys: KeyMap) -> list[Hint]:
                 offered.append(Hint(keys.label(id), _word(monitor, id), id))
         return offered
 
-    need = "next_need" * any(id != monitor.file_id for id in monitor.sessions.needs.needy)
-    follow = "follow" * (not monitor.following)
+    is_needed_elsewhere = any(id != monitor.file_id for id in monitor.sessions.needs.needy)
+    need = "next_need" if is_needed_elsewhere else ""
+    follow = "" if monitor.following else "follow"
     match mode := monitor.modes.current:
         case "tree":
             return offer(*_in_tree(monitor, need, follow))
@@ -43,8 +44,9 @@ def hints(monitor: Monitor, keys: KeyMap) -> list[Hint]:
         case "compare":
             return offer("back", need, "reply")
         case "changes":
-            is_of_turn = bool(monitor.changes and monitor.changes.turn)
-            return offer("back", "changes" * is_of_turn, "reply", "next_pane", "next_prompt" * is_of_turn, "copy")
+            if monitor.changes and monitor.changes.turn:
+                return offer("back", "changes", "reply", "next_pane", "next_prompt", "copy")
+            return offer("back", "reply", "next_pane", "copy")
         case "search":
             return [Hint("enter", "Open"), Hint("esc", "Cancel")]
         case "filter" | "rename":
@@ -59,17 +61,15 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
     if monitor.place == "trash":
         return ["restore", "purge", "purge_all", "back"] if monitor.cache.stats else ["back"]
     if not monitor.cache.stats:
-        return ["sync" * (not monitor.sync.is_on), "undo", "trash"]
+        return ["undo", "trash"] if monitor.sync.is_on else ["sync", "undo", "trash"]
     if monitor.results:
         return ["next_hit", "previous_hit", "back", "reply", "page"]
-    changes = "changes" * bool(
-        monitor.file_id in monitor.cache.stats and monitor.cache.digest(monitor.file_id).files_changed
-    )
+    has_changes = monitor.file_id in monitor.cache.stats and monitor.cache.digest(monitor.file_id).files_changed
+    changes = "changes" if has_changes else ""
     own_need = monitor.sessions.needs.of(monitor.file_id)
-    answer, jump = (
-        "answer" * (own_need in ("permission", "question") and monitor.file_id in monitor.answerable),
-        "jump" * bool(own_need),
-    )
+    can_answer = own_need in ("permission", "question") and monitor.file_id in monitor.answerable
+    answer = "answer" if can_answer else ""
+    jump = "jump" if own_need else ""
     if monitor.layout.focus == "detail":
         return [answer, "back", "reply", "copy", changes]
     if monitor.layout.focus == "sessions":
@@ -80,7 +80,7 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
             "zoom",
             changes,
             "filter",
-            "back" * bool(monitor.sessions.filter),
+            "back" if monitor.sessions.filter else "",
             "feed",
             "search",
             "clear",

@@ -234,7 +234,7 @@ class Blocks:
 
     def _code(self, node: SyntaxTreeNode, width: int, goes_on: bool) -> Iterator[Line]:
         code, info = node.content.removesuffix("\n"), node.info.strip()
-        marks: list[Mark] = [] if info else [(0, len(code), "code")] * bool(code)
+        marks: list[Mark] = [(0, len(code), "code")] if code and not info else []
         bar: Line = [("│ ", "faint")]
         if info:
             from thinktui.render.code import code_marks

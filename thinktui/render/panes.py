@@ -94,7 +94,9 @@ class Painter:
             file_id, group = order[index], sessions.group(order[index])
             above: list[Line] = []
             if not index or sessions.group(order[index - 1]) != group:
-                above = [[]] * bool(index and height >= _AIRY_FROM_HEIGHT) + [draw_heading(group, today)]
+                if index and height >= _AIRY_FROM_HEIGHT:
+                    above.append([])
+                above.append(draw_heading(group, today))
             if not sessions.is_ready(file_id):
                 return Block([[("…", "faint")]], above)
             if isinstance(sessions, TrashList):
@@ -153,7 +155,7 @@ class Painter:
 
         def block(index: int) -> Block[Line]:
             line = lines[index]
-            above: list[Line] = [[]] * bool(index and line.kind == "heading")
+            above: list[Line] = [[]] if index and line.kind == "heading" else []
             return Block(draw_change_line(line, width, also_by=shared.get(line.file.steps[-1].absolute, "")), above)
 
         return _in_view(scroller, Items(len(lines), lambda index: index, block, changes.cursor), height)

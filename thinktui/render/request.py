@@ -59,7 +59,8 @@ def keys_of(answering: Answering) -> str:
     if answering.is_denying:
         return "enter deny · esc back"
     if question := answering.question:
-        return f"1-{len(question.options)} choose{' · enter done' * question.takes_several} · n decline · esc later"
+        done = " · enter done" if question.takes_several else ""
+        return f"1-{len(question.options)} choose{done} · n decline · esc later"
     return f"{'y allow once' if answering.was_seen_whole else 'j scroll to the end, to allow'} · n deny · esc later"
 
 

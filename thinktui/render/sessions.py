@@ -328,4 +328,4 @@ def _notice(composer: Composer, cache: SessionCache) -> str:
     if status == "waiting":
         return "A reply does not answer its request: use Answer, or the agent's own window."
     is_over = status in ("done", "gone") and not cache.is_open(composer.file_id)
-    return "This agent has stopped. It gets the reply only if it goes on." * is_over
+    return "This agent has stopped. It gets the reply only if it goes on." if is_over else ""

@@ -134,7 +134,9 @@ def _with_defaults(chosen: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str
 def _actions_by_key(keys: Mapping[str, tuple[str, ...]], place: str) -> dict[str, str]:
     actions: dict[str, str] = {}
     for command in COMMANDS.values():
-        for key in keys[command.id] if place in command.places else ():
+        if place not in command.places:
+            continue
+        for key in keys[command.id]:
             if actions.setdefault(key, command.id) != command.id:
                 raise ValueError(
                     f"the key {key!r} is bound to both {actions[key]} and {command.id}; rebind one of them"

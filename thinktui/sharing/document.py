@@ -164,9 +164,15 @@ def turn_line(row: Row) -> str:
 
 
 def diff_of(action: Action) -> str:
-    cut = "\n… the rest was too long to keep" * any(file.shortfall == "cut" for file in action.files)
-    hunks = (f"--- {one_line(file.path)}\n" * (len(action.files) > 1) + file.hunks for file in action.files)
-    return visible("".join(hunks)).removesuffix("\n") + cut
+    diff = ""
+    for file in action.files:
+        if len(action.files) > 1:
+            diff += f"--- {one_line(file.path)}\n"
+        diff += file.hunks
+    diff = visible(diff).removesuffix("\n")
+    if any(file.shortfall == "cut" for file in action.files):
+        diff += "\n… the rest was too long to keep"
+    return diff
 
 
 def checklist_of(action: Action) -> str:

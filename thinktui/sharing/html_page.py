@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
+from itertools import compress
 
 from thinktui.core.model.entries import Action, Step, kind_of
 from thinktui.core.model.plans import particulars
@@ -104,10 +105,11 @@ def _gutter(graph: Graph, glyph: str) -> str:
     lanes = max(len(graph.above), len(graph.below), graph.width)
     own = lanes if graph.lane is None else graph.lane
     count = max(lanes, own + 1)
-    return "".join(
-        _cell(lane, "u" * (above != " ") + "d" * (below != " "), f"<b>{glyph}</b>" if lane == own else "")
-        for lane, (above, below) in enumerate(zip(graph.above.ljust(count), graph.below.ljust(count), strict=True))
-    )
+    cells = []
+    for lane, (above, below) in enumerate(zip(graph.above.ljust(count), graph.below.ljust(count), strict=True)):
+        sides = "".join(compress("ud", (above != " ", below != " ")))
+        cells.append(_cell(lane, sides, f"<b>{glyph}</b>" if lane == own else ""))
+    return "".join(cells)
 
 
 def _cell(lane: int, sides: str, content: str = "") -> str:

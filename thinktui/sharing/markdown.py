@@ -62,14 +62,13 @@ def _action(row: Row, action: Action) -> Iterator[str]:
     yield " ".join(
         filter(None, ("*", mark(row)[0], inline(tool), subject and code_span(subject), "·", " · ".join(facts)))
     )
-    is_for_the_user = action.category in ("plan", "question")
-    texts = [
-        (diff_of(action), "diff"),
-        (checklist_of(action) or action.body * is_for_the_user, ""),
-        (as_left_on_screen(action.output) * (action.has_failed or action.category == "question"), ""),
-    ]
+    body = action.body if action.category in ("plan", "question") else ""
+    texts = [(diff_of(action), "diff"), (checklist_of(action) or body, "")]
+    if action.has_failed or action.category == "question":
+        texts.append((as_left_on_screen(action.output), ""))
     for text, language in texts:
-        yield from (f"  {line}".rstrip() for line in (code_block(visible(text), language) if text.strip() else ()))
+        if text.strip():
+            yield from (f"  {line}".rstrip() for line in code_block(visible(text), language))
 
 
 def quotation(text: str) -> str:

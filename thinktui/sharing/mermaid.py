@@ -62,7 +62,9 @@ def _boxes(rows: list[Row]) -> Iterator[list[Row]]:
 
 def _look(row: Row) -> str:
     if isinstance(row.entry, Step):
-        return "superseded" if row.superseded_by else "revision" if row.entry.revision else ""
+        if row.superseded_by:
+            return "superseded"
+        return "revision" if row.entry.revision else ""
     return kind_of(row.entry)
 
 

@@ -71,9 +71,11 @@ class AnswerDialog(Dialog):
         answering.has_ended = answering.has_ended or not answering.request.is_open()
         if self._text is None or self._text[0] != (room, repr(answering.choices)):
             self._text = (room, repr(answering.choices)), Block(draw_request(answering, room))
-        below: list[Line] = (
-            [[], *wrap([(_ENDED, "warning bold")], room)] if answering.has_ended else [[], []] * answering.is_denying
-        )
+        below: list[Line] = []
+        if answering.has_ended:
+            below = [[], *wrap([(_ENDED, "warning bold")], room)]
+        elif answering.is_denying:
+            below = [[], []]  # Room for the message.
         height = max(1, self._text[1].count(max(1, self.app.size.height - 2 - len(below))))
         lines = answering.scroller.lay_out(one_text(self._text[1]), height)
         answering.drawn(time.monotonic())

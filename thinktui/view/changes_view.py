@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from thinktui.core.model.activity import Turn
 from thinktui.core.model.changes import NetChange
 from thinktui.core.model.diffs import Hunk, read_hunks
 from thinktui.core.model.entries import Action, FileChange
 from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import cut, visible
+from thinktui.core.model.turns import Turn
 
 
 class ChangeLine(NamedTuple):
@@ -69,7 +69,9 @@ class ChangesView:
         if line.kind != "code" or line.hunk is None:
             return f"{visible(line.file.path)}: "
         text, number = line.hunk.lines[line.place], line.hunk.numbers()[line.place]
-        place = f"{line.file.path}{f':{number}' * bool(number)}{' (removed)' * (text[0] == '-')}"
+        place = f"{line.file.path}:{number}" if number else line.file.path
+        if text[0] == "-":
+            place += " (removed)"
         return visible(f"{place}\n> {cut(text[1:].strip(), 300)}\n")
 
 

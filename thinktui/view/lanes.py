@@ -5,7 +5,7 @@ A branch holds the lowest free lane from its fork to its last step.
 
 from collections.abc import Collection
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Literal, NamedTuple
 
 from thinktui.core.model.entries import Step
@@ -205,7 +205,7 @@ class Lanes:
             return ""
         up, down, left, right = incoming | origins, {branch.lane for branch in outgoing}, min(ends), max(ends)
         cells = (
-            "u" * (n in up) + "d" * (n in down) + "l" * (left < n <= right) + "r" * (left <= n < right)
+            "".join(compress("udlr", (n in up, n in down, left < n <= right, left <= n < right)))
             for n in range(max(up | down) + 1)
         )
         return "".join(_GLYPHS[sides] for sides in cells)

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from thinktui.core.model.activity import Turn
 from thinktui.core.model.entries import (
     Action,
     AgentWords,
@@ -31,6 +30,7 @@ from thinktui.core.model.outcome import Outcome, outcome_of
 from thinktui.core.model.repeats import Run
 from thinktui.core.model.session import Session
 from thinktui.core.model.tree import OPEN_FOR
+from thinktui.core.model.turns import Turn
 from thinktui.view.lanes import Fate, Graph, Lanes
 
 Key = tuple[str, int]
@@ -238,7 +238,8 @@ class _Builder:
         """By the entry that they go under, or 0 if that is no longer kept."""
         for reply in (entry for entry in entries if isinstance(entry, Reply)):
             run = self._closed_runs.get(reply.answers)
-            self._replies[run.last if run else reply.answers if reply.answers in self._entries else 0].append(reply)
+            subject = reply.answers if reply.answers in self._entries else 0
+            self._replies[run.last if run else subject].append(reply)
         self._all_blocks = self._blocks()
         calls = {entry.by.call_id: entry for entry in entries if isinstance(entry, Action) and entry.by.call_id}
         self._starters: dict[str | None, Action] = {}
@@ -441,7 +442,9 @@ class _Builder:
             return ""
         is_notable = entry.tests or entry.commits or entry.discards_in
         is_plain = entry.category in ("shell", "other", *LOOKUPS) and not is_notable
-        return "failed again" if entry.failures > 1 else "went well" * (is_plain and entry.state in ("ok", "unknown"))
+        if entry.failures > 1:
+            return "failed again"
+        return "went well" if is_plain and entry.state in ("ok", "unknown") else ""
 
     def _may_fold(self, entry: Entry) -> bool:
         return not any(entry.seq in kept for kept in (self._folds.open_actions, self._replies, self._started))

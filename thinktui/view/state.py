@@ -103,7 +103,9 @@ class Monitor:
     def file_id(self) -> str:
         """The session that commands act on: the selected row's."""
         row = self.listing.selected
-        return row.file_id if row else self.tree.file_id if self.listing is self.tree else ""
+        if row:
+            return row.file_id
+        return self.tree.file_id if self.listing is self.tree else ""
 
     @property
     def list_anchor(self) -> Anchor:

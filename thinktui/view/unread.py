@@ -46,8 +46,8 @@ class Unread:
         """Merges in what other monitors have saved. A spool that cannot be written costs only the marks."""
         if self._is_saved or not self._cache.spool.root.is_dir():
             return
-        marks, others = self._marks, self._load()
-        for file_id, mark in others.read.items() if others else ():
+        marks, others = self._marks, self._load() or _Marks(0)
+        for file_id, mark in others.read.items():
             if mark > marks.read.get(file_id, 0):
                 marks.read[file_id] = mark
         with suppress(OSError, SpoolError):

@@ -4,14 +4,13 @@ Clients leave much unsaid: most send nothing when a call is denied or interrupte
 that is still open when its agent has plainly moved on becomes `unknown`, and a late end still corrects that.
 """
 
-from collections import defaultdict, deque
 from datetime import datetime
-from itertools import islice
 from typing import NamedTuple, assert_never
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from thinktui.core.model.call_lines import fit_of_request, joined, likeness
 from thinktui.core.model.checklist import Checklist, updated, what_changed
 from thinktui.core.model.entries import (
     Action,
@@ -25,7 +24,6 @@ from thinktui.core.model.entries import (
     ReasoningSummary,
     Refusal,
     Reply,
-    Report,
     Said,
     Step,
     Thought,
@@ -33,88 +31,11 @@ from thinktui.core.model.entries import (
     TurnMark,
 )
 from thinktui.core.model.legacy import upgraded
-from thinktui.core.model.repeats import MIN_RUN, Repeats
-from thinktui.core.model.tool_names import QUESTION, SHELL, names_of_call, plain_name, tool_label
-
-_STEPS_IN_A_PLAN = 20
-# A loop is over once this many other calls have followed its last failure.
-_LOOP_REACH = 10
-_ASKED = {*Report.__struct_fields__, "thought", "tool_name", "subject", "input"}
-_OUTCOME = [name for name in Action.__struct_fields__ if name not in _ASKED]
+from thinktui.core.model.repeats import Repeats
+from thinktui.core.model.tool_names import QUESTION, SHELL, plain_name, tool_label
+from thinktui.core.model.turns import Planned, Turn, sameness
 
 Line = Entry | TurnMark | Title
-Planned = tuple[int, str]
-"""A step's seq, and a tool as that step spelt it."""
-
-
-class Plan:
-    """The tools that one agent has recommended. It holds until the agent has acted and then thinks another step.
-
-    Steps of one chain with no action between them make one plan, since models often plan in several steps.
-    """
-
-    def __init__(self) -> None:
-        self._steps: deque[Step] = deque(maxlen=_STEPS_IN_A_PLAN)
-        self._by_name: dict[str, list[Planned]] | None = None
-        """Made at the first action."""
-
-    def add(self, step: Step) -> None:
-        if self._by_name is not None or (self._steps and self._steps[-1].chain != step.chain):
-            self._by_name = None
-            self._steps.clear()
-        elif step.revises:
-            self._steps = deque((kept for kept in self._steps if kept.seq != step.revises), _STEPS_IN_A_PLAN)
-        if step.recommended_tools or step.current_step:
-            self._steps.append(step)
-
-    def check(self, action: Action) -> tuple[bool | None, list[Planned]]:
-        """Whether the action is in the plan (None if there is none), and the recommendations that it carries out."""
-        if self._by_name is None:
-            self._by_name = {}
-            for step in self._steps:
-                for tool in step.recommendations:
-                    self._by_name.setdefault(plain_name(tool["tool_name"]), []).append((step.seq, tool["tool_name"]))
-                    # An alternative is in the plan, but running it is not running the tool.
-                    for alternative in tool.get("alternatives", ()):
-                        self._by_name.setdefault(plain_name(alternative), [])
-        if not self._by_name:
-            return None, []
-        names = names_of_call(action.tool_name, action.input) & self._by_name.keys()
-        return bool(names), [planned for name in names for planned in self._by_name[name]]
-
-
-class Turn:
-    """A prompt, and all that happened until the next. What came before the first prompt is a turn without one."""
-
-    def __init__(self, prompt: Prompt | None = None) -> None:
-        self.prompt = prompt
-        self.entries: dict[int, Entry] = {}
-        self.plans: defaultdict[str | None, Plan] = defaultdict(Plan)
-        """By agent."""
-        self.failures: dict[tuple[str | None, str, str], int] = {}
-        """By agent, tool and input, how often a call has failed since it last worked."""
-
-    @property
-    def calls(self) -> list[Action]:
-        return [entry for entry in self.entries.values() if isinstance(entry, Action)]
-
-    @property
-    def is_work(self) -> bool:
-        return bool(self.prompt or self.calls)
-
-    @property
-    def conclusion(self) -> Said | None:
-        """The main agent's last words, if it did nothing after them."""
-        for entry in reversed(self.entries.values()):
-            if isinstance(entry, (Said, Action)) and not entry.by.agent:
-                return entry if isinstance(entry, Said) else None
-        return None
-
-    def looping(self) -> tuple[Action, int] | None:
-        """The latest try of an action that keeps failing, and how often it has failed."""
-        latest = islice((entry for entry in reversed(self.entries.values()) if isinstance(entry, Action)), _LOOP_REACH)
-        counts = ((action, self.failures.get(_sameness(action), 0)) for action in latest)
-        return next(((action, count) for action, count in counts if count >= MIN_RUN), None)
 
 
 class _Call(Struct):
@@ -297,7 +218,7 @@ class Activity:
         if line.is_open:
             self._start_work(line.by)
         if call:
-            call.action = _joined(call.action, line)
+            call.action = joined(call.action, line)
             self._set_state(call, call.action.state, line.seq)
         elif line.tool_name:
             recommended, carries_out = turn.plans[agent].check(line)
@@ -305,7 +226,7 @@ class Activity:
                 replace(line, recommended=recommended),
                 turn,
                 carries_out,
-                turn.failures.get(_sameness(line), 0),
+                turn.failures.get(sameness(line), 0),
                 not line.category,
             )
             self._latest[line.by.call_id] = call
@@ -320,8 +241,8 @@ class Activity:
         if line.by.call_id is None:
             alike = [call for call in self._open_of(line.by.agent) if call.action.tool_name == line.tool_name]
             if line.state == "asking":
-                return max(alike, key=lambda call: _fit_of_request(call.action, line), default=None)
-            best = max(reversed(alike), key=lambda call: _likeness(call.action, line), default=None)
+                return max(alike, key=lambda call: fit_of_request(call.action, line), default=None)
+            best = max(reversed(alike), key=lambda call: likeness(call.action, line), default=None)
             return None if line.state == "running" else best
         call = self._latest.get(line.by.call_id)
         if call is None or line.copied_at or call.action.copied_at or not line.tool_name:
@@ -339,9 +260,9 @@ class Activity:
         failures = call.failures_before + 1 if action.has_failed else 0
         action = call.action = replace(action, failures=failures)
         if count := failures or (0 if state == "ok" else call.failures_before):
-            call.turn.failures[_sameness(action)] = count
+            call.turn.failures[sameness(action)] = count
         elif call.turn.failures:
-            call.turn.failures.pop(_sameness(action), None)
+            call.turn.failures.pop(sameness(action), None)
         if action.is_open:
             self._open[action.seq] = call
         else:
@@ -353,7 +274,11 @@ class Activity:
         action = call.action
         owner = None if action.todos[0].id else action.by.agent
         before = self.todos.get(owner, ())
-        after, words = call.listed or (after := updated(before, action.todos), what_changed(before, after))
+        if call.listed:
+            after, words = call.listed
+        else:
+            after = updated(before, action.todos)
+            words = what_changed(before, after)
         if action.state == "ok" and not call.listed:
             self.todos[owner], call.listed = after, (after, words)
         return replace(
@@ -468,61 +393,12 @@ class Activity:
             self._set_state(call, "unknown", line_seq)
 
 
-def _likeness(action: Action, line: Action) -> tuple[bool, bool]:
-    return action.input == line.input, action.subject == line.subject
-
-
-def _fit_of_request(action: Action, line: Action) -> tuple[int, ...]:
-    """Calls that are alike ask one after another, and each asks once."""
-    is_alike = any(likeness := _likeness(action, line))
-    return *likeness, not action.answered_by, action.state == "running", -action.seq if is_alike else action.seq
-
-
-def _overrules_our_answer(old: Action, line: Action) -> bool:
-    """The user had answered in the client a moment before, and the call's real end shows it."""
-    has_failed_itself = line.state == "failed" and (line.exit_code or 0) > 0
-    has_run = line.state == "ok" or has_failed_itself
-    return (old.answered_by, old.state) == ("monitor", "skipped") and has_run
-
-
-def _joined(old: Action, line: Action) -> Action:
-    """The action with every field that a later line adds or changes. What was asked stays as it first was."""
-    if _overrules_our_answer(old, line):
-        old = replace(old, state="running", output="", answered_by="client")
-    given = {name: value for name in _OUTCOME if (value := getattr(line, name)) not in (None, "", ())}
-    if old.duration_ms is None and line.tool_name and line.state in ("ok", "failed"):
-        given.setdefault("duration_ms", max(0, round((line.created_at - old.created_at).total_seconds() * 1000)))
-    # A hook and a transcript may both tell of the end. Where one says more than `ok`, it knows better.
-    if (line.copied_at or old.copied_at) and old.state != "unknown" and not old.is_open:
-        given |= {"output": old.output or line.output, "duration_ms": old.duration_ms}
-        given["state"] = line.state if old.state == "ok" and not line.is_open else old.state
-        given["tests"] = old.tests if old.has_failed else line.tests or old.tests
-    # Only the hook before an edit can look at the file, which gives the best account of it.
-    if all(file.before and file.after for file in old.files) and not all(
-        file.before and file.after for file in line.files
-    ):
-        given["files"] = old.files or line.files
-    if line.body and line.subject and (not old.body or old.category == "plan"):
-        given |= {"subject": line.subject, "thought": line.thought}
-    # A transcript words Esc during a call as it does a denial, but a call that never asked had begun to run.
-    if not line.tool_name and line.state == "skipped" and old.state == "running" and old.answered_by != "monitor":
-        given["state"] = "unknown"
-    # A question or a plan that the client itself refuses was never put to the user.
-    if old.state == "asking" and line.state != "asking" and (line.state != "failed" or old.category == "shell"):
-        given["answered_by"] = "client"
-    return replace(old, **given, copied_at=old.copied_at or line.copied_at)
-
-
 def _is_same(conversation: str | None, line: Prompt | TurnMark) -> bool:
     return conversation is None or line.by.conversation in (None, conversation)
 
 
 def _is_open_question(action: Action) -> bool:
     return action.category == "question" and action.state == "asking"
-
-
-def _sameness(action: Action) -> tuple[str | None, str, str]:
-    return action.by.agent, action.tool_name, action.input
 
 
 def call_in_words(action: Action) -> str:

@@ -115,9 +115,10 @@ class _File:
                 yield first
             return
         hunks = [] if (first.kind, last.kind) == ("add", "delete") else list(self._hunks())
-        kind = {("add", "delete"): "", ("delete", "add"): ""}.get(
-            (first.kind, last.kind), "delete" if last.kind == "delete" else "add" * (first.kind == "add")
-        )
+        was_there, is_there = first.kind != "add", last.kind != "delete"
+        kind = ""
+        if was_there != is_there:
+            kind = "add" if is_there else "delete"
         came_from = first.moved_from or first.path
         moved_from = came_from if came_from != last.path and not kind else ""
         if hunks or kind or moved_from:

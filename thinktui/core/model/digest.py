@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, assert_never
 
 from msgspec import Struct
 
-from thinktui.core.model.activity import Activity, Ask, Turn, call_in_words
+from thinktui.core.model.activity import Activity, Ask, call_in_words
 from thinktui.core.model.changes import net_changes
 from thinktui.core.model.checklist import progress
 from thinktui.core.model.entries import Action, Entry, Notice, Prompt, ReasoningSummary, Reply, Said, Step, Thought
@@ -18,6 +18,7 @@ from thinktui.core.model.outcome import Tests, seconds_of, tests_after
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line, one_line, opening_words
 from thinktui.core.model.tool_names import tool_label
+from thinktui.core.model.turns import Turn
 
 MOST_UNREAD = 99
 _NOTICE_REACH = 20
@@ -301,7 +302,9 @@ def is_news(entry: Entry) -> bool:
 def _phase(activity: Activity) -> Phase | None:
     if not activity.is_reported:
         return None
-    return "working" if activity.working else "cut short" if activity.cut_short else "ended"
+    if activity.working:
+        return "working"
+    return "cut short" if activity.cut_short else "ended"
 
 
 def _repeated_thoughts(activity: Activity, opening_seq: int) -> int:

@@ -44,7 +44,7 @@ def _files(action: Action, arguments: dict[str, object]) -> tuple[FileChange, ..
         added, removed = (sum(hunk.count(sign) for hunk in hunks) for sign in "+-")
         diff = "".join(line for hunk in hunks for line in Hunk(hunk.lines).text())
         path = path.removeprefix(action.session.project + "/")
-        return FileChange(path, added, removed, diff, kind, shortfall="cut" * (_CUT in action.input))
+        return FileChange(path, added, removed, diff, kind, shortfall="cut" if _CUT in action.input else "")
 
     given = {name.replace("_", "").lower(): value for name, value in arguments.items() if isinstance(value, str)}
     if "filepath" not in given:

@@ -125,9 +125,10 @@ def mask(
 
     lowered = text.lower()
     present = {cue for cue in _FORMAT_CUES if cue in lowered}
-    for cues, pattern in _FORMATS if present else ():
-        if not present.isdisjoint(cues):
-            text = hide(pattern, text)
+    if present:
+        for cues, pattern in _FORMATS:
+            if not present.isdisjoint(cues):
+                text = hide(pattern, text)
     if has_key or "PRIVATE KEY" in text or _is_key_file(source):
         text = hide(_OF_A_KEY, hide(_END_OF_A_KEY, text))
     if "=" in text and _is_env_file(text if is_command else source):

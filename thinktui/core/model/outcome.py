@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from thinktui.core.model.activity import Turn
 from thinktui.core.model.changes import NetChange, net_changes
 from thinktui.core.model.entries import Action, Reply, TestRun
+from thinktui.core.model.turns import Turn
 
 _PROSE = (".md", ".mdx", ".markdown", ".rst", ".adoc")
 

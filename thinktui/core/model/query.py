@@ -100,9 +100,10 @@ def _elsewhere(pattern: re.Pattern[str], entry: Entry) -> re.Match[str] | None:
 def _tool_names(entry: Entry) -> Iterator[str]:
     if isinstance(entry, Action):
         yield entry.tool_name
-    for tool in entry.recommendations if isinstance(entry, Step) else ():
-        yield tool["tool_name"]
-        yield from tool.get("alternatives", ())
+    elif isinstance(entry, Step):
+        for tool in entry.recommendations:
+            yield tool["tool_name"]
+            yield from tool.get("alternatives", ())
 
 
 def _paths(entry: Entry) -> Iterator[str]:

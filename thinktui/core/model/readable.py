@@ -15,9 +15,9 @@ def as_left_on_screen(output: str) -> str:
         return output
     lines: list[str] = []
     for line in output.split("\n"):
-        for count in re.findall(_UP, line) if "\x1b" in line else ():
-            del lines[max(0, len(lines) - int(count or 1)) :]
         if "\x1b" in line:
+            for count in re.findall(_UP, line):
+                del lines[max(0, len(lines) - int(count or 1)) :]
             line = re.sub(_CODES, "", re.sub(_TO_LINE_START, "\r", line))
         lines.append(line.rstrip("\r").rpartition("\r")[2])
     return "\n".join(lines)

@@ -257,7 +257,9 @@ class Session(SessionShape):
         """A call's later lines go with its first, or they would seem to be another call."""
         yield index
         first = self._lines[index][2]
-        for later in range(index + 1, len(self._lines)) if isinstance(first, Action) and first.is_open else ():
+        if not (isinstance(first, Action) and first.is_open):
+            return
+        for later in range(index + 1, len(self._lines)):
             line = self._lines[later][2]
             if isinstance(line, Action) and line.by.call_id == first.by.call_id:
                 yield later

@@ -67,8 +67,10 @@ def programs_of(command: str) -> list[Program]:
 
 def where_it_discards(command: str) -> list[str] | None:
     """For a command in which git throws away uncommitted work, the folders that it goes through to get there."""
+    if not any(verb in command for verb in _DISCARDING_VERBS):
+        return None
     folders = []
-    for program in programs_of(command) if any(verb in command for verb in _DISCARDING_VERBS) else ():
+    for program in programs_of(command):
         if program.name == "cd":
             folders.append(program.line[3:].replace("\0", " "))
         elif found := re.match(f"{_GIT}(?:{_DISCARDING})", program.line):

@@ -308,4 +308,6 @@ def _lines_kept(program: Program) -> float:
     if program.name not in ("head", "tail"):
         return float("inf")
     found = re.search(r" -(?:n ?|-lines[= ])?(\d{1,9})\b", program.line)
-    return int(found[1]) if found else 0 if " -c" in program.line else 10
+    if found:
+        return int(found[1])
+    return 0 if " -c" in program.line else 10

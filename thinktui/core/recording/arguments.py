@@ -22,7 +22,6 @@ from thinktui.core.recording.values import (
     is_null,
     is_number,
     is_placeholder,
-    is_plain_call,
     needs_no_reading,
     number_in,
     refuse,
@@ -48,7 +47,7 @@ class Arguments:
         self._strict = strict
         self._has_thought = "thought" in fields
         self._characters = self._original_characters = 0
-        self.values = dict(sent) if is_plain_call(sent, fields) else self._members(sent, fields, "")
+        self.values = self._members(sent, fields, "")
 
     @property
     def session_name(self) -> str:

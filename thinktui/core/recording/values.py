@@ -2,35 +2,15 @@
 
 import json
 import math
-import re
-from collections.abc import Mapping
 from typing import Any, NoReturn
 
 from thinktui.core.model.errors import InvalidArguments
-from thinktui.core.model.fields import MAX_NUMBER, MAX_STEP_CHARACTERS, Field
+from thinktui.core.model.fields import MAX_NUMBER, Field
 from thinktui.core.model.text import cut, well_formed
-
-_PLAIN_NAME = re.compile(r"(?!null$|undefined$)[a-z][a-z0-9_-]{0,99}")
 
 
 class NoPlainMeaning(InvalidArguments):
     """A value that may be set aside, as against one that is over a limit."""
-
-
-def is_plain_call(sent: Mapping[str, Any], fields: Mapping[str, Field]) -> bool:
-    """Most calls are a thought, its counters and perhaps a session, which reading would leave as they are."""
-    thought = sent.get("thought")
-    if type(thought) is not str or not 0 < len(thought) <= MAX_STEP_CHARACTERS or thought.isspace() or "</" in thought:
-        return False
-    for key, raw in sent.items():
-        if key not in fields:
-            return False
-        if key == "session_id":
-            if type(raw) is not str or not _PLAIN_NAME.fullmatch(raw):
-                return False
-        elif key != "thought" and not needs_no_reading(raw, fields[key]):
-            return False
-    return well_formed(thought) is thought
 
 
 def needs_no_reading(raw: Any, field: Field) -> bool:

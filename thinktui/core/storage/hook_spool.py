@@ -73,7 +73,8 @@ def _append(path: str, session: object, lines: list[Json], dated: float) -> rang
     try:
         last_seq, is_torn = _ending(descriptor, size)
         seqs = range(last_seq + 1, last_seq + 1 + len(lines))
-        data, now = [b"\n" * is_torn], timestamp(time.time())
+        data = [b"\n"] if is_torn else []
+        now = timestamp(time.time())
         for seq, line in zip(seqs, lines, strict=True):
             head = {"kind": line["kind"], "v": 2, "id": os.urandom(8).hex(), "seq": seq, "created_at": now}
             data += encode(head | {"session": session, "by": line["by"], "keep": ACTIVITY_CAP} | line), b"\n"
