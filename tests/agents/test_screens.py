@@ -135,7 +135,7 @@ def test_esc_during_a_command_ends_the_turn(desk):
     assert desk.calls()[0]["state"] in ("unknown", "failed")
 
 
-@only("claude-code", "codex")
+@only("claude-code", "codex", "gemini")
 def test_esc_during_a_hold_ends_it(desk):
     desk.start({"shell": "echo one"}, {"shell": "echo two", "before": "thinktui hold default"})
     desk.tmux.until(lambda: any("echo two" in path.read_text() for path in desk.home.glob(".thinktui/holds/*")))

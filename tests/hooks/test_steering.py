@@ -148,3 +148,12 @@ def test_an_opencode_run_that_is_ending_leaves_a_reply_queued(shop):
     run_here("reply", "last", MESSAGE)
     assert MESSAGE not in str(opencode.stop())
     assert MESSAGE in str(opencode.prompt("Go on."))
+
+
+def test_a_reply_does_not_go_to_a_held_call_of_a_turn_that_was_cancelled(shop, spool):
+    gemini = Gemini(shop)
+    gemini.prompt()
+    hook = held_call(gemini, spool)
+    gemini.log({"type": "info", "content": "Request cancelled."})
+    run_here("reply", "last", MESSAGE)
+    assert MESSAGE not in str(answer_of(hook)) and MESSAGE in str(gemini.prompt("Go on."))

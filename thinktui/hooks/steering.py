@@ -8,13 +8,15 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
-from thinktui.core.model.entries import Author, Reply
+from thinktui.core.model.entries import Author, Reply, TurnMark
 from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.session import Session
 from thinktui.core.recording import offers
 from thinktui.core.recording.delivery import POLL_SECONDS, deliver
 from thinktui.core.storage import holds, presence
+from thinktui.core.storage.claims import checksum
 from thinktui.core.storage.hook_spool import LOCK_SECONDS
-from thinktui.core.storage.reader import read_session
+from thinktui.core.storage.reader import SessionReader, read_session
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.writer import Writer
 from thinktui.intake.conversation import Conversation
@@ -59,7 +61,17 @@ def wait_out_hold(conversation: Conversation, file_id: str, call: str, call_seq:
     if file_id != conversation.file_id or not call_seq:
         # The hold is on a session that the agent has left, or the call was stored from its transcript.
         call_seq = read_session(spool.sessions.path(file_id)).next_seq - 1
-    with _watching_the_client(conversation, spool) as has_left:
+    reader, whose = SessionReader(spool.sessions.path(file_id), Session), checksum(conversation.origin.conversation)
+
+    def has_left() -> bool:
+        """On Esc, some clients leave the hook running, and only their transcript tells."""
+        news: list[object] = []
+        reader.refresh(news.append)
+        marks = (line for line in news if isinstance(line, TurnMark) and line.seq > call_seq)
+        was_cancelled = any((mark.state, mark.by.conversation) == ("interrupted", whose) for mark in marks)
+        return was_cancelled or has_gone()
+
+    with _watching_the_client(conversation, spool) as has_gone:
         if wait := holds.Wait.begin(spool, file_id, presence.process_name(os.getpid()), call):
             with wait.ending():
                 _wait_while(wait.goes_on, has_left)
@@ -73,7 +85,8 @@ def wait_out_hold(conversation: Conversation, file_id: str, call: str, call_seq:
         with suppress(SpoolError), spool.locked(LOCK_SECONDS):
             if holds.current(spool, file_id) is None:
                 holds.remove(spool, file_id)
-    entries = read_session(spool.sessions.path(file_id)).entries.values()
+    reader.refresh()
+    entries = reader.session.entries.values()
     if not any(isinstance(entry, Reply) and entry.seq > call_seq for entry in entries):
         if wait and time.monotonic() >= wait.deadline:
             raise RanOut
