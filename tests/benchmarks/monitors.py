@@ -80,7 +80,7 @@ def memory(bench):
 
 def idle(bench):
     with Terminal(our_command(bench.small), MARKER) as terminal:
-        time.sleep(3)
+        time.sleep(12)  # It first reads every session of the last day, which here is all of them.
         before = terminal.cpu_seconds()
         time.sleep(30)
         share = (terminal.cpu_seconds() - before) / 30

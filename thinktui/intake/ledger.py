@@ -30,7 +30,11 @@ def key_of(line: Json) -> str:
         return f"title {text(line, 'given_by')} {checksum(text(line, 'title'))}"
     # The end, because a client may put a tag before a prompt in one place and not in the other.
     words = text(line, "thought")[-8 * _ENDING_CHARACTERS :].split()
-    ending = "".join(word for word in words if not _may_be_masked(word))[-_ENDING_CHARACTERS:]
+    ending = ""
+    while words and len(ending) < _ENDING_CHARACTERS:
+        if not _may_be_masked(word := words.pop()):
+            ending = word + ending
+    ending = ending[-_ENDING_CHARACTERS:]
     return f"{kind} {checksum(agent + state + ending)}"
 
 

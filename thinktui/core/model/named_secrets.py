@@ -105,6 +105,9 @@ def _value_of(name: re.Match[str], is_command: bool) -> Span | None:
     lead = text[max(0, name.start() - 80) : name.end()].rpartition("\n")[2]
     if is_sure and (span := _surely_given(name, lead)):
         return span
+    # Most such names have nothing like a secret near them, which spares a hook compiling the patterns below.
+    if not re.search(r"[A-Za-z][!-/:-@]?\d|\d[A-Za-z]", text[name.end() : name.end() + 300]):
+        return None
     for joint in (_LOOSE_BARE_JOINT, _LOOSE_JOINT):
         value = re.compile(joint).match(text, name.end())
         if value and (looks_random(value[2]) if is_sure else _is_secret_by_its_looks(lead, value[2], value[0])):
@@ -116,8 +119,8 @@ def _surely_given(name: re.Match[str], lead: str) -> Span | None:
     word = re.split(r"[^\w-]", lead)[-1]
     for joints, spelling in ((_FAR_JOINTS, _QUOTED), (_BARE_JOINTS, _BARE)):
         for before, joint in joints:
-            value = re.compile(joint + spelling).match(name.string, name.end())
-            if value and re.search(before, lead) and _could_be_secret(word, value[2]) and _is_no_word(value[2]):
+            value = re.search(before, lead) and re.compile(joint + spelling).match(name.string, name.end())
+            if value and _could_be_secret(word, value[2]) and _is_no_word(value[2]):
                 return value.span(2)
     return None
 
