@@ -21,7 +21,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
-pytest.register_assert_rewrite("tests.support", "tests.ui.support")
+pytest.register_assert_rewrite("tests.support", "tests.hooks.support", "tests.ui.support")
 
 from tests.support import Agent, HttpServer, StdioServer  # noqa: E402
 from thinktui.core.storage.spool import Spool  # noqa: E402

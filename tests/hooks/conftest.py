@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.hooks.support")
-
-from tests.hooks.support import CLIENTS, ClaudeCode  # noqa: E402
+from tests.hooks.support import CLIENTS, ClaudeCode
 
 
 @pytest.fixture(params=CLIENTS, ids=lambda client: client.name)
