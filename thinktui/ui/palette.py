@@ -48,8 +48,8 @@ _TINTS_OF_256 = {
     "minus_word": (88, 217),
     "added": (22, 194),
     "removed": (52, 224),
-    "selected": (24, 153),
-    "inactive": (236, 254),
+    "selected": (237, 153),
+    "inactive": (235, 254),
 }
 
 
