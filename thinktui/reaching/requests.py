@@ -18,7 +18,7 @@ from thinktui.core.recording.talkback import send_reply
 from thinktui.core.storage.files import read_regular
 from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.spool import Spool
-from thinktui.intake.checking import Hooked, hooked_of
+from thinktui.intake.checking import Conversations, Hooked, hooked_of
 from thinktui.intake.recorder import Recorder
 
 _SECONDS = 3
@@ -50,14 +50,20 @@ class Request:
         raise NotImplementedError
 
 
-def can_answer(spool: Spool, hooked: Hooked, file_id: str) -> bool:
-    """As far as can be told without asking the client."""
+def answerable(spool: Spool, conversations: Conversations, digests: list[Digest]) -> set[str]:
+    """The sessions whose request can be answered from here, as far as can be told without asking their clients."""
+    asking = {digest.id for digest in digests if digest.ask}
+    hooked = conversations.by_session() if asking else {}
+    return {id for id in asking & hooked.keys() if _can_answer(spool, hooked[id], id)}
+
+
+def _can_answer(spool: Spool, hooked: Hooked, file_id: str) -> bool:
     if hooked.adapter.name == "codex":
         return hooked.memory.answers and bool(codex_daemon.socket_of(codex_daemon.home_of(hooked.memory.transcript)))
     return bool(_addresses(spool, file_id))
 
 
-def open_request(spool: Spool, digest: Digest, asking: list[Action], chosen: int | None) -> Request:
+def open_request(spool: Spool, digest: Digest, open_calls: list[Action], chosen: int | None) -> Request:
     """That of the chosen call if it is among those that are asking, and else the oldest."""
     if digest.ask is None:
         raise CannotAnswer("This agent is not asking for anything.")
@@ -66,6 +72,7 @@ def open_request(spool: Spool, digest: Digest, asking: list[Action], chosen: int
         raise CannotAnswer(f"{digest.client} can only be answered in its own window.")
     if not hooked.memory.answers:
         raise CannotAnswer(f"Answering is off. `thinktui install {digest.client} --hooks --answers` turns it on.")
+    asking = [call for call in open_calls if call.state == "asking"]
     under_the_cursor = [call for call in asking if call.seq == chosen]
     wanted = under_the_cursor or asking
     if wanted and hooked.adapter.name == "codex":

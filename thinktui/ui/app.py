@@ -5,7 +5,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.message import Message
@@ -25,9 +24,6 @@ from thinktui.ui.palette import DARK, LIGHT, Palette
 from thinktui.ui.terminal import DiscreetConsole, Terminal, read_alt_enter_as_new_line
 from thinktui.view.session_list import SessionList
 from thinktui.view.state import Monitor
-
-if TYPE_CHECKING:
-    from thinktui.intake.checking import Conversations
 
 _WATCH_AGAIN_SECONDS = 2
 _SYNC_AGAIN_SECONDS = 30
@@ -197,19 +193,13 @@ class ThinktuiApp(BaseApp):
         while not stop.wait(_CHECK_SECONDS):
             if digests := [digest for digest in cache.digests.copy().values() if digest.is_unsettled(cache.clock())]:
                 from thinktui.intake.checking import Conversations
+                from thinktui.reaching.requests import answerable
 
                 conversations = conversations or Conversations(cache.spool)
                 conversations.check(digests)
-                self._note_answerable([digest.id for digest in digests if digest.ask], conversations)
-
-    def _note_answerable(self, asking: list[str], conversations: "Conversations") -> None:
-        from thinktui.reaching.requests import can_answer
-
-        hooked, spool = conversations.by_session() if asking else {}, self.monitor.cache.spool
-        answerable = {id for id in hooked.keys() & asking if can_answer(spool, hooked[id], id)}
-        if answerable != self.monitor.answerable:
-            self.monitor.answerable = answerable
-            self.call_later(self.show_changes)
+                if (now := answerable(cache.spool, conversations, digests)) != self.monitor.answerable:
+                    self.monitor.answerable = now
+                    self.call_later(self.show_changes)
 
     def _tick(self) -> None:
         self.monitor.tick()

@@ -118,9 +118,9 @@ async def answer(screen: PanesScreen) -> None:
 
     cache, row = screen.monitor.cache, screen.monitor.listing.selected
     digest = cache.digest(selected_session(screen.monitor))
-    asking = [call for call in cache.session(digest.id).activity.open_calls if call.state == "asking"]
+    calls = cache.session(digest.id).activity.open_calls
     try:
-        request = await asyncio.to_thread(open_request, cache.spool, digest, asking, row.entry.seq if row else None)
+        request = await asyncio.to_thread(open_request, cache.spool, digest, calls, row.entry.seq if row else None)
     except CannotAnswer as error:
         key = screen.app.config.keys.label("jump")
         screen.app.tell(f"{error} {key} goes to its window." if digest.ask and key else str(error), seconds=8)
