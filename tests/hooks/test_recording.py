@@ -161,7 +161,7 @@ def test_hooks_alone_keep_a_long_session_trimmed(claude, spool):
     path = spool.sessions.directory / f"{claude.file_id}.jsonl"
     until(lambda: path.read_bytes().count(b"\n") < ACTIVITY_CAP * 1.5)
     session = read_session(str(path))
-    assert (len(session.entries), session.first_prompt().thought, session.damaged) == (ACTIVITY_CAP + 1, "Go", 0)
+    assert (len(session.entries), session.timeline()[0].thought, session.damaged) == (ACTIVITY_CAP + 1, "Go", 0)
 
 
 def test_the_subject_of_a_call_is_masked_too(claude, spool):

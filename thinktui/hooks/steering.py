@@ -35,9 +35,13 @@ class RanOut(Exception):
     """Nobody ended the hold in time, and the call goes on."""
 
 
+def writer_for(conversation: Conversation) -> tuple[Writer, Author]:
+    return Writer(Spool(conversation.spool.root)), msgspec.convert(conversation.author(), Author)
+
+
 def take_messages(conversation: Conversation, file_ids: list[str], *, everything: bool) -> str:
     """What it returns has left the queue, and must reach the model."""
-    writer, by = Writer(Spool(conversation.spool.root)), msgspec.convert(conversation.author(), Author)
+    writer, by = writer_for(conversation)
     working = conversation.memory.agents
     taken = (
         deliver(writer, id, by, everything=everything, seconds=LOCK_SECONDS, room=_ROOM, working=working)
@@ -49,7 +53,7 @@ def take_messages(conversation: Conversation, file_ids: list[str], *, everything
 
 
 def confirm_offers(conversation: Conversation, file_ids: list[str], prompt: str) -> None:
-    writer, by = Writer(Spool(conversation.spool.root)), msgspec.convert(conversation.author(), Author)
+    writer, by = writer_for(conversation)
     for file_id in file_ids:
         with suppress(SpoolError):
             offers.confirm(writer, file_id, by, prompt)

@@ -1,21 +1,17 @@
 """An idle client's plugin asks whether there is a reply to start a turn with, or says that it could not."""
 
-import msgspec
-
 from thinktui.adapters.events import Json
 from thinktui.adapters.payloads import text
-from thinktui.core.model.entries import Author
 from thinktui.core.model.text import one_line
 from thinktui.core.recording import offers
 from thinktui.core.recording.delivery import add_notice
-from thinktui.core.storage.spool import Spool
-from thinktui.core.storage.writer import Writer
+from thinktui.hooks.steering import writer_for
 from thinktui.intake.conversation import Conversation
 
 
 def answer_wake(conversation: Conversation, payload: Json) -> Json:
     """The prompt to submit, or else the files whose coming says that it is worth asking again."""
-    writer, client = Writer(Spool(conversation.spool.root)), msgspec.convert(conversation.author(), Author)
+    writer, client = writer_for(conversation)
     waiting = list(filter(conversation.spool.has_mail, conversation.reachable_ids))
     if refusal := text(payload, "refusal"):
         conversation.memory.watches_mail = False

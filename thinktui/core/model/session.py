@@ -73,11 +73,6 @@ class SessionShape:
             return True
         return max(self._dropped_steps, self._dropped_others) >= self.keep
 
-    @property
-    def other_count(self) -> int:
-        """Notes, refused calls, replies and notices."""
-        return len(self._others)
-
     def fold(self, line: Record | Unreadable) -> bool:
         """Take in one line. False if it had to be skipped."""
         if line.seq >= _WILD_SEQ:
@@ -193,9 +188,6 @@ class Session(SessionShape):
 
     def agent_entries_newest_first(self) -> Iterator[Entry]:
         return (entry for entry in reversed(self.entries.values()) if not isinstance(entry, Reply | Notice))
-
-    def first_prompt(self) -> Prompt | None:
-        return next((turn.prompt for turn in self.activity.turns if turn.prompt), None)
 
     def tools_run(self, step: Step) -> set[str] | None:
         """Which of a step's recommended tools were run, as it spelt them. None if no client was there to tell."""

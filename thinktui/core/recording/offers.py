@@ -3,7 +3,6 @@
 Meanwhile it is on offer to one client, and no other way delivers it. The session's file under `mail/` says so.
 """
 
-import os
 from contextlib import suppress
 
 import msgspec
@@ -11,7 +10,7 @@ import msgspec
 from thinktui.core.model.entries import DECODE_ERRORS, Author, Receipt, Reply, Said
 from thinktui.core.model.kinds import KINDS
 from thinktui.core.model.results import Message
-from thinktui.core.storage.files import read_regular, write_all
+from thinktui.core.storage.files import read_regular
 from thinktui.core.storage.presence import is_running
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.writer import Writer, envelope
@@ -32,7 +31,10 @@ def make(writer: Writer, file_id: str, client: Author) -> str:
             writer.spool.unmark_mail(file_id)
         if not replies or any(reply.id in taken for reply in queued):
             return ""
-        _write(writer.spool, file_id, _Offer([reply.id for reply in replies], client.process or ""))
+        writer.spool.overwrite(
+            writer.spool.mail / file_id,
+            msgspec.json.encode(_Offer([reply.id for reply in replies], client.process or "")),
+        )
     return "\n\n".join(map(_as_a_prompt, replies))
 
 
@@ -40,7 +42,7 @@ def take_back(spool: Spool, file_id: str) -> None:
     """The client has refused it, so the replies wait for the next call or prompt."""
     with spool.locked():
         if _read(spool, file_id).replies:
-            _write(spool, file_id, _Offer())
+            spool.overwrite(spool.mail / file_id, msgspec.json.encode(_Offer()))
 
 
 def confirm(writer: Writer, file_id: str, client: Author, prompt: str) -> None:
@@ -75,11 +77,3 @@ def _read(spool: Spool, file_id: str) -> _Offer:
     with suppress(OSError, *DECODE_ERRORS):
         return msgspec.json.decode(read_regular(spool.mail / file_id), type=_Offer)
     return _Offer()
-
-
-def _write(spool: Spool, file_id: str, offer: _Offer) -> None:
-    descriptor = spool.open(spool.mail / file_id, os.O_WRONLY | os.O_TRUNC)
-    try:
-        write_all(descriptor, msgspec.json.encode(offer))
-    finally:
-        os.close(descriptor)

@@ -10,7 +10,7 @@ import msgspec
 
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import SpoolError
-from thinktui.core.storage.files import despite_readers, read_regular, write_all
+from thinktui.core.storage.files import despite_readers, read_regular
 from thinktui.core.storage.presence import is_running
 from thinktui.core.storage.spool import Spool
 
@@ -56,7 +56,7 @@ def place(spool: Spool, file_id: str) -> None:
     with spool.locked():
         if current(spool, file_id) is None:
             remove(spool, file_id)
-            _write(spool, file_id, b"")
+            spool.overwrite(_path(spool, file_id), b"")
 
 
 def release(spool: Spool, file_id: str) -> bool:
@@ -91,7 +91,7 @@ class Wait(msgspec.Struct, frozen=True):
             with suppress(SpoolError), spool.locked():
                 if current(spool, file_id) == Hold():
                     hold = Hold(time.time() + hold_seconds(), waiter, call)
-                    _write(spool, file_id, msgspec.json.encode(hold))
+                    spool.overwrite(_path(spool, file_id), msgspec.json.encode(hold))
                     return cls(spool, file_id, hold, time.monotonic() + hold_seconds())
         return None
 
@@ -127,11 +127,3 @@ def _read(spool: Spool, file_id: str) -> Hold | None:
         return None
     except DECODE_ERRORS:
         return Hold()
-
-
-def _write(spool: Spool, file_id: str, content: bytes) -> None:
-    descriptor = spool.open(_path(spool, file_id), os.O_WRONLY | os.O_TRUNC)
-    try:
-        write_all(descriptor, content)
-    finally:
-        os.close(descriptor)

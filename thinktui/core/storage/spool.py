@@ -133,6 +133,11 @@ class Spool:
             self.create()
             return open_at_once(path, flags | os.O_CREAT)
 
+    def overwrite(self, path: str | Path, content: bytes) -> None:
+        """For a small file that is written only under the lock."""
+        with open(self.open(path, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+            file.write(content)
+
     @contextmanager
     def locked(self, seconds: float = LOCK_SECONDS) -> Iterator[None]:
         """Exclude every other writer, or raise `SpoolBusy` after `seconds`; 0 means one try.
