@@ -147,7 +147,8 @@ def guidance(listed: Sequence[str]) -> str:
 
 
 def _steps_tool(listed: Sequence[str]) -> str | None:
-    return next((name for name in listed if TOOLS[name].records and name != "think"), None)
+    recording = (name for name in listed if TOOLS[name].records)
+    return next((name for name in recording if name != "think"), None)
 
 
 def _description(name: str, listed: Sequence[str]) -> str:

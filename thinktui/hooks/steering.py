@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
-from thinktui.core.model.entries import Author, Reply, TurnMark
+from thinktui.core.model.entries import Author, Record, Reply, TurnMark
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session
 from thinktui.core.recording import offers
@@ -69,11 +69,13 @@ def wait_out_hold(conversation: Conversation, file_id: str, call: str, call_seq:
 
     def has_left() -> bool:
         """On Esc, some clients leave the hook running, and only their transcript tells."""
-        news: list[object] = []
+        news: list[Record] = []
         reader.refresh(news.append)
-        marks = (line for line in news if isinstance(line, TurnMark) and line.seq > call_seq)
-        was_cancelled = any((mark.state, mark.by.conversation) == ("interrupted", whose) for mark in marks)
-        return was_cancelled or has_gone()
+        for line in news:
+            is_an_interruption = isinstance(line, TurnMark) and line.state == "interrupted"
+            if is_an_interruption and line.seq > call_seq and line.by.conversation == whose:
+                return True
+        return has_gone()
 
     with _watching_the_client(conversation, spool) as has_gone:
         if wait := holds.Wait.begin(spool, file_id, presence.process_name(os.getpid()), call):

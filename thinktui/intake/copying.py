@@ -324,7 +324,8 @@ def _within_cap(new: list[_Found], session: Session) -> list[_Found]:
     lines, to_store = list(session.lines()), [item for item in new if not item.our_call]
     if lines and all(item.at >= lines[-1].created_at.timestamp() for item in new):
         return new
-    reports = [line for line in lines if isinstance(line, Report) and not isinstance(line, Prompt | Title)]
+    reported = (line for line in lines if isinstance(line, Report))
+    reports = [line for line in reported if not isinstance(line, Prompt | Title)]
     activity = [item for item in to_store if item.line["kind"] not in ("prompt", "title", "thought")]
     surplus = _surplus(activity, reports, ACTIVITY_CAP)
     thoughts = [item for item in to_store if item.line["kind"] == "thought"]

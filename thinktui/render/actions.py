@@ -155,11 +155,12 @@ def folded_words(actions: tuple[Action, ...]) -> Line:
 def folded_badges(actions: tuple[Action, ...]) -> list[Span]:
     failed = sum(action.has_failed for action in actions)
     unplanned = sum(action.recommended is False for action in actions)
-    return [
-        _loop(max(action.failures for action in actions)),
-        (f"{failed} failed" if failed else "", "error"),
-        (f"{unplanned} not in plan" if unplanned else "", "muted"),
-    ]
+    badges = [_loop(max(action.failures for action in actions))]
+    if failed:
+        badges.append((f"{failed} failed", "error"))
+    if unplanned:
+        badges.append((f"{unplanned} not in plan", "muted"))
+    return badges
 
 
 def _loop(failures: int) -> Span:

@@ -128,7 +128,8 @@ class Painter:
 
     def _shows_summary(self) -> bool:
         rows, indexes = self._monitor.listing.rows, self._monitor.scrolls.of(self._monitor.listing).indexes
-        in_view = (rows[index] for index in indexes if index is not None and index < len(rows))
+        drawn = (index for index in indexes if index is not None)
+        in_view = (rows[index] for index in drawn if index < len(rows))
         return any(isinstance(row.entry, ReasoningSummary) for row in in_view)
 
     def _detail(self, box: Box, width: int, height: int) -> tuple[Titles, Contents]:

@@ -378,13 +378,15 @@ class _Builder:
     def _with_links(self, row: Row, step: Step) -> Row:
         lanes = self._lanes_of(step)
         branch = lanes.branches[step.branch]
+        concludes = step is lanes.conclusion and len(lanes.steps) > 1
+        origin = branch.origin if branch.steps[0] is step else None
         return replace(
             row,
             superseded_by=self._successors.get(step.seq),
             revised=self._session.step(step.revises) if step.revises else None,
-            origin=branch.origin if branch.steps[0] is step else None,
+            origin=origin,
             fate=lanes.fates.get(step.seq),
-            concludes=step is lanes.conclusion and len(lanes.steps) > 1,
+            concludes=concludes,
             plan=plan_of(step, self._session),
             folded_steps=len(branch.steps) if self._is_in_folded_branch(step) else 0,
         )

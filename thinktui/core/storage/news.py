@@ -49,8 +49,11 @@ class NewLines:
         if sifter.last:
             self._seen[file_id] = _Seen(sifter.last.id, max(sifter.seen.until, sifter.last.created_at))
         # What is read in from a transcript may have happened long ago.
-        news = (line for line in sifter.news if not (line.copied_at and line.created_at < self._began_at))
-        return [] if is_copy(file_id) else list(news)
+        news = []
+        for line in sifter.news:
+            if not (line.copied_at and line.created_at < self._began_at):
+                news.append(line)
+        return [] if is_copy(file_id) else news
 
 
 class _Sifter:
