@@ -97,8 +97,11 @@ class Daemon:
         result = {}
         match method:
             case "thread/read":
-                waiting = {"type": "active", "activeFlags": ["waitingOnApproval"]}
-                result = {"thread": {"status": waiting if self.requests else {"type": "idle"}}}
+                # A turn goes on after its request has been answered.
+                status = {"type": "active" if self.requests or self.decisions else "idle"}
+                result = {
+                    "thread": {"status": status | {"activeFlags": ["waitingOnApproval"] if self.requests else []}}
+                }
             case "thread/queue/list":
                 result = {"data": self.queue}
             case "thread/queue/add":
