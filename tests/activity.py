@@ -3,10 +3,10 @@
 from itertools import count
 
 from tests.support import Agent
-from thinktui.core.model.entries import Action, Author, Prompt, ReasoningSummary, Said, SessionKey, TurnMark
+from thinktui.core.model.entries import Action, Author, Prompt, ReasoningSummary, Said, SessionKey, TurnMark, envelope
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.storage.reader import read_session
-from thinktui.core.storage.writer import Writer, envelope
+from thinktui.core.storage.writer import Writer
 
 
 class ActiveAgent(Agent):

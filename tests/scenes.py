@@ -10,16 +10,17 @@ from typing import NamedTuple
 import msgspec
 
 from tests.ui.support import User
-from thinktui import adapters
-from thinktui.core.model.entries import Action, Author, Prompt, ReasoningSummary, Said, TurnMark, decode_line
+from thinktui import clients
+from thinktui.core.model.entries import Action, Author, Prompt, ReasoningSummary, Said, TurnMark, decode_line, envelope
 from thinktui.core.model.identity import Caller, file_id_of
 from thinktui.core.recording.notebook import Notebook
 from thinktui.core.storage import trash
 from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.reader import read_session
-from thinktui.core.storage.writer import Writer, envelope
+from thinktui.core.storage.writer import Writer
 from thinktui.demo.stories import CHECKOUT, FLAKY, NOTES, QUEUE, STEPS, Call, Finishes, Hears, Runs, Story, Summarises
-from thinktui.intake.lines import Place, line_of
+from thinktui.intake.lines import Workplace, line_of
+from thinktui.machines.local import LocalMachine
 from thinktui.ui.app import ThinktuiApp
 from thinktui_server.tools import Tools
 
@@ -97,8 +98,8 @@ class _Script:
         ending["error"] = f"Exit code {beat.exit_code}\n{beat.output}"
         names = ["PermissionRequest" if beat.asks_for else "PreToolUse"]
         for name in names + ["PostToolUse" + "Failure" * bool(beat.exit_code)] * to_its_end:
-            [event] = adapters.named("claude-code").hooks[name](call | ending)
-            line = line_of(event, Place("/scene", "/scene"))
+            [event] = clients.named("claude-code").hooks.events[name](call | ending)
+            line = line_of(event, Workplace("/scene", "/scene"))
             types = msgspec.structs.fields(Action)
             fields = {f.name: msgspec.convert(line[f.name], f.type) for f in types if f.name in line and f.name != "by"}
             self._write(Action, call["tool_use_id"], **fields)
@@ -175,7 +176,7 @@ class Scene(NamedTuple):
         spool.create()
         spool.config.write_text(f'theme = "{self.theme}"\n')
         self.prepare(spool)
-        return ThinktuiApp(spool, clock=NOW.timestamp)
+        return ThinktuiApp(LocalMachine(spool.root), clock=NOW.timestamp)
 
     async def play(self, pilot):
         user = User(pilot)

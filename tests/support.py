@@ -19,8 +19,9 @@ from click.testing import CliRunner
 
 from thinktui.cli.main import main
 from thinktui.core import ThinkingStore
-from thinktui.core.storage.lookup import find_session
 from thinktui.core.storage.reader import read_session
+from thinktui.machines.local import LocalMachine
+from thinktui.machines.lookup import find_session
 
 DEADLINE = 30
 STEPS = "sequentialthinking_tools"
@@ -44,7 +45,7 @@ def step(number=1, thought=None, total=9, **more):
 
 
 def path_of(spool, name="job"):
-    return Path(spool.sessions.path(find_session(spool, name)))
+    return Path(spool.sessions.path(find_session(LocalMachine(spool.root), name)))
 
 
 def stored(spool, name="job"):

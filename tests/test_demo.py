@@ -1,12 +1,13 @@
 from tests.support import until
 from thinktui.core.model.entries import kind_of
 from thinktui.core.recording import talkback
-from thinktui.core.storage.cache import SessionCache
 from thinktui.demo.stage import running_demo
+from thinktui.machines.cache import SessionCache
 
 
 def test_one_agent_of_the_demo_never_thinks_aloud_and_still_hears_a_reply():
-    with running_demo(speed=10) as spool:
+    with running_demo(speed=10) as machine:
+        spool = machine.spool
 
         def silent_agent():
             cache = SessionCache(spool)

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.support import SAMPLES, Agent, run, run_json, stored
+from thinktui.machines.local import LocalMachine
 from thinktui.settings.config import Config
 
 ENTRIES = [
@@ -73,7 +74,10 @@ def test_a_version_1_trash_and_config_are_understood(spool):
     assert [(row["name"], row["cleared_by"]) for row in run_json("ls", "--trash")] == [("cleared", "agent-tester")]
     run("restore", "cleared")
     assert run_json("show", "cleared")[0]["thought"] == "Cleared by its agent."
-    assert (Config(spool).theme, Config(spool).keys["clear"]) == ("thinktui-light", ("d",))
+    assert (Config(LocalMachine(spool.root)).theme, Config(LocalMachine(spool.root)).keys["clear"]) == (
+        "thinktui-light",
+        ("d",),
+    )
 
 
 def test_version_2_opens_whole(source, spool):

@@ -18,22 +18,23 @@ from mcp.server.context import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.core.model.entries import Author
 from thinktui.core.model.fields import MAX_NAME_CHARACTERS
 from thinktui.core.model.identity import Caller, Project
 from thinktui.core.model.text import well_formed
+from thinktui.core.processes import find_client, pid_of
 from thinktui.core.storage import claims
-from thinktui.core.storage.presence import Presence, find_client, is_running, pid_of
+from thinktui.core.storage.presence import Presence, is_running
 from thinktui.core.storage.spool import Spool
 from thinktui_server.reconnecting import later_step, owner_to_take_over
 
 log = logging.getLogger("thinktui_server")
 
-_ADAPTERS = [adapters.named(name) for name in adapters.NAMES]
-# VS Code has no hooks, and so no adapter.
-_CONVERSATION_KEYS = ("vscode.conversationId", *(key for adapter in _ADAPTERS for key in adapter.conversation_keys))
-_CALL_KEYS = tuple(adapter.call_key for adapter in _ADAPTERS if adapter.call_key)
+_HOOKS = {name: client.hooks for name, client in clients.every().items()}
+# VS Code has no hooks, and so no package.
+_CONVERSATION_KEYS = ("vscode.conversationId", *(key for hooks in _HOOKS.values() for key in hooks.conversation_keys))
+_CALL_KEYS = tuple(hooks.call_key for hooks in _HOOKS.values() if hooks.call_key)
 _STATELESS = "client:"
 _UNNAMED_CLIENT = "mcp"
 """What the Python SDK calls a client that gives itself no name, such as LangGraph's."""
@@ -85,7 +86,7 @@ class Callers:
         self._taking_over = threading.Lock()
         self._calls_answered = 0
         self._may_come_back = False
-        self._conversations = {each.name: _name(os.environ.get(each.conversation_variable)) for each in _ADAPTERS}
+        self._conversations = {name: _name(os.environ.get(each.conversation_variable)) for name, each in _HOOKS.items()}
 
     def announce(self, client: str, project: Project) -> str | None:
         return self.presence.id if self.presence.announce(_client_name(client), project.id) else None
@@ -116,11 +117,11 @@ class Callers:
         """The variable has the one in which the server was started. The user may have begun another since."""
         if not (first := self._conversations.get(client)):
             return None
-        adapter = adapters.named(client)
-        if now := adapter.conversation_in(os.getppid()):
+        live = clients.named(client).live
+        if now := live.conversation_in(os.getppid()):
             return now
-        pid = _client_behind_a_launcher(adapter.program)
-        return (pid and adapter.conversation_in(pid)) or first
+        pid = _client_behind_a_launcher(_HOOKS[client].program)
+        return (pid and live.conversation_in(pid)) or first
 
     def identify(self, call: Arrival) -> Caller:
         request = call.context.request

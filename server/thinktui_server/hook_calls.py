@@ -6,12 +6,13 @@ They go past the SDK, so they are answered while it loads. Each has a thread, si
 import json
 import threading
 
-from thinktui import adapters
-from thinktui.adapters.events import Adapter, Json
-from thinktui.adapters.payloads import member, text
+from thinktui import clients
+from thinktui.clients import Client
+from thinktui.clients.events import Json
+from thinktui.clients.payloads import member, text
+from thinktui.core.model.our_tools import SERVER_TOOL
 from thinktui.core.storage.hook_spool import HookSpool
-from thinktui.hooks import SERVER_TOOL
-from thinktui.hooks.handling import handle_event, is_switched_off, log_problem
+from thinktui.hooks.one_event import handle_event, is_switched_off, log_problem
 from thinktui_server.settings import Settings
 from thinktui_server.wire import Wire
 
@@ -19,8 +20,8 @@ from thinktui_server.wire import Wire
 class HookCalls:
     def __init__(self, settings: Settings, wire: Wire, client: str) -> None:
         self._project, self._spool, self._wire = settings.project, HookSpool(settings.spool), wire
-        named = (adapters.named(name) for name in adapters.WITH_TRANSCRIPTS)
-        self._adapter = next((adapter for adapter in named if adapter.mcp_name == client), None)
+        with_served_hooks = (each for each in clients.every().values() if each.hooks.served)
+        self._client = next((each for each in with_served_hooks if each.hooks.mcp_name == client), None)
         self._running: dict[int | str, threading.Thread] = {}
         self._cancelled: set[int | str] = set()
         self._is_closing = False
@@ -31,15 +32,15 @@ class HookCalls:
             message = json.loads(line.decode(errors="replace"))
         except (ValueError, RecursionError):
             return False
-        match message, self._adapter:
+        match message, self._client:
             case {"method": "notifications/cancelled", "params": {"requestId": int() | str() as id}}, _:
                 if id in self._running:
                     self._cancelled.add(id)
                     return True
-            case {"method": "tools/call", "id": int() | str() as id, "params": params}, Adapter() as adapter:
+            case {"method": "tools/call", "id": int() | str() as id, "params": params}, Client() as client:
                 # Whatever a model calls carries the id of its call.
-                if text(params, "name") == SERVER_TOOL and member(params, "_meta", adapter.call_key) is None:
-                    self._running[id] = thread = threading.Thread(target=self._answer, args=(adapter, id, params))
+                if text(params, "name") == SERVER_TOOL and member(params, "_meta", client.hooks.call_key) is None:
+                    self._running[id] = thread = threading.Thread(target=self._answer, args=(client, id, params))
                     thread.start()
                     return True
         return False
@@ -50,23 +51,23 @@ class HookCalls:
         for thread in list(self._running.values()):
             thread.join()
 
-    def _answer(self, adapter: Adapter, id: int | str, params: Json) -> None:
+    def _answer(self, client: Client, id: int | str, params: Json) -> None:
         """As with the hook command, nothing that goes wrong reaches the client."""
         answer = None
         try:
             arguments = params.get("arguments")
-            if not isinstance(arguments, dict) or text(arguments, "hook_event_name") not in adapter.served_hooks:
-                raise ValueError(f"{SERVER_TOOL} takes only the events {', '.join(adapter.served_hooks)}")
+            if not isinstance(arguments, dict) or text(arguments, "hook_event_name") not in client.hooks.served:
+                raise ValueError(f"{SERVER_TOOL} takes only the events {', '.join(client.hooks.served)}")
             if not is_switched_off():
                 answer = handle_event(
-                    adapter,
-                    adapter.served_payload(arguments, params.get("_meta")),
+                    client,
+                    client.hooks.served_payload(arguments, params.get("_meta")),
                     self._spool,
                     self._project,
                     is_cancelled=lambda: self._is_closing or id in self._cancelled,
                 )
         except Exception as error:
-            log_problem(self._spool, f"{adapter.name}: {type(error).__name__}: {error}")
+            log_problem(self._spool, f"{client.name}: {type(error).__name__}: {error}")
         if id not in self._cancelled:
             content = [{"type": "text", "text": json.dumps(answer or {})}]
             reply = {"jsonrpc": "2.0", "id": id, "result": {"content": content, "resultType": "complete"}}

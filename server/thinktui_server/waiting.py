@@ -9,7 +9,7 @@ import anyio
 import anyio.lowlevel
 import anyio.to_thread
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.identity import Caller
 from thinktui.core.model.results import Message
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 _LAST_TRY_SECONDS = 0.05
 
-_CALLING_FROM_SCRIPTS = [each.mcp_name for each in map(adapters.named, adapters.NAMES) if each.hears_by_hook]
+_CALLING_FROM_SCRIPTS = [each.hooks.mcp_name for each in clients.every().values() if each.hooks.hears_by_hook]
 
 
 class Line:

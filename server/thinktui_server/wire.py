@@ -9,9 +9,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Protocol
 
-from thinktui.core.storage.files import write_all
+from thinktui.core.files import write_all
+from thinktui.core.model.our_tools import SERVER_TOOL
 from thinktui.core.storage.lines import LineSplitter, Oversized
-from thinktui.hooks import MAX_EVENT_BYTES, SERVER_TOOL
+from thinktui.hooks import MAX_EVENT_BYTES
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 REPLAY_ID = f"replay-{os.urandom(8).hex()}"

@@ -8,9 +8,9 @@ import pytest
 from tests.agents.packages import CLIENTS
 from tests.agents.runner import PROMPT
 from tests.support import STEPS, step
-from thinktui.clients.known import client_named
+from thinktui.clients.installable import client_named
+from thinktui.core.model.our_tools import SERVER_TOOL
 from thinktui.core.storage import holds
-from thinktui.hooks import SERVER_TOOL
 
 REPLY = "Look at the retry wrapper first"
 SEND_REPLY = f"thinktui reply default '{REPLY}'"

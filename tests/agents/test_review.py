@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from thinktui.adapters import WITH_TRANSCRIPTS
+from thinktui.clients import with_history
 
 CART = "def total(prices):\n\treturn sum(prices[1:])\n" + "".join(f"# note {number}\n" for number in range(9))
 # Headless, Gemini CLI refuses a command with `2>&1` in it.
@@ -32,7 +32,7 @@ def edits(client, project):
 def test_an_edits_diff_applies_and_a_piped_failure_is_failed(user, source, tmp_path):
     if source == "hooks":
         user.thinktui("install", user.client, "--hooks")
-    elif user.client not in WITH_TRANSCRIPTS:
+    elif user.client not in list(with_history()):
         pytest.skip("its transcript is not read")
     copy = tmp_path / "copy"
     copy.mkdir()

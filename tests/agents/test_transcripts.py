@@ -4,7 +4,7 @@ import pytest
 
 from tests.agents.conftest import User
 from tests.agents.runner import PROMPT, run_agent
-from thinktui.adapters import WITH_TRANSCRIPTS
+from thinktui.clients import with_history
 
 SCRIPT = (
     {"thinking": "Start from the files.", "say": "Looking.", "shell": "expr 40 + 2"},
@@ -16,7 +16,7 @@ SCRIPT = (
 )
 
 
-@pytest.fixture(params=WITH_TRANSCRIPTS)
+@pytest.fixture(params=list(with_history()))
 def user(request, home):
     return User(request.param, home)
 

@@ -11,11 +11,13 @@ from tests.answering.support import needs_node, notices, replies
 from tests.hooks.support import ClaudeCode, listed
 from tests.support import STEPS, run_here, run_json, step, until
 from tests.ui.support import monitoring
-from thinktui.adapters import claude_session
-from thinktui.core.storage import presence
-from thinktui.core.storage.cache import SessionCache
-from thinktui.intake.checking import check, hooked_of
-from thinktui.reaching import panes, waking
+from thinktui.clients.claude_code.live import LIVE
+from thinktui.clients.contract import Running
+from thinktui.core import processes
+from thinktui.intake.between_hooks import check
+from thinktui.intake.hooked import hooked_of
+from thinktui.machines import panes, waking
+from thinktui.machines.cache import SessionCache
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="answers need Unix sockets")
 
@@ -131,12 +133,12 @@ def test_a_skill_of_the_users_with_our_name_is_left_alone(home):
 
 def test_a_background_shell_does_not_hide_that_the_client_is_idle(claude, home):
     say_status(home, "shell")
-    assert claude_session.glance(str(claude.transcript), "first", os.getpid()).state == "idle"
+    assert LIVE.glance(Running(os.getpid(), "first", str(claude.transcript)), None).state == "idle"
 
 
 def test_what_a_hook_has_stored_wins_over_a_status_that_was_read_before(claude, spool, home):
     hooked, digest = hooked_of(spool, claude.file_id), SessionCache(spool).digest(claude.file_id)
-    hooked.memory.process = presence.process_name(os.getpid())
+    hooked.memory.process = processes.process_name(os.getpid())
     until(lambda: time.time() > digest.updated_at.timestamp() + 0.8)
     say_status(home, "idle")
     claude.before(claude.call("make"))

@@ -11,8 +11,8 @@ from tests.answering.support import open_request, replies
 from tests.hooks.support import Codex, actions, listed
 from tests.support import STEPS, run_here, step
 from tests.ui.support import monitoring
-from thinktui.core.storage import presence
-from thinktui.reaching import waking
+from thinktui.core import processes
+from thinktui.machines import waking
 
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(os.name != "posix", reason="answers need Unix sockets")]
 
@@ -28,7 +28,7 @@ class Client(Codex):
         """This process then passes for the client."""
         answer = super().prompt(text)
         [path] = self._spool.root.glob("conversations/*.json")
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"process": presence.process_name(os.getpid())}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"process": processes.process_name(os.getpid())}))
         return answer
 
     def request(self, daemon, command, **more):

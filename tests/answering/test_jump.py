@@ -10,7 +10,7 @@ import pytest
 
 from tests.hooks.support import ClaudeCode
 from tests.support import run_here
-from thinktui.core.storage import presence
+from thinktui.core import processes
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it needs terminals")
 
@@ -31,9 +31,9 @@ def in_a_new_terminal():
 
 def test_a_terminal_that_was_opened_after_the_first_look_is_found():
     with in_a_new_terminal() as (first, _):
-        assert presence.terminal_of(first)
+        assert processes.terminal_of(first)
         with in_a_new_terminal() as (second, terminal):
-            assert presence.terminal_of(second) == terminal
+            assert processes.terminal_of(second) == terminal
 
 
 def test_a_terminal_whose_command_fails_gives_the_agents_place(home, shop, spool, monkeypatch):
@@ -43,7 +43,7 @@ def test_a_terminal_whose_command_fails_gives_the_agents_place(home, shop, spool
     ClaudeCode(shop).prompt()
     with in_a_new_terminal() as (pid, terminal):
         [path] = spool.root.glob("conversations/*.json")
-        place = {"process": presence.process_name(pid), "window": {"ZELLIJ_PANE_ID": "3"}}
+        place = {"process": processes.process_name(pid), "window": {"ZELLIJ_PANE_ID": "3"}}
         path.write_text(json.dumps(json.loads(path.read_text()) | place))
         said = run_here("jump", "last", status=1)
     assert terminal in said and str(shop) in said and "USAGE" not in said

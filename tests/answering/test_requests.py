@@ -15,7 +15,7 @@ from tests.answering.support import open_request
 from tests.hooks.support import ClaudeCode, Gemini, actions, answer_of, listed
 from tests.support import run, until
 from tests.ui.support import monitoring
-from thinktui.core.storage import presence
+from thinktui.core import processes
 from thinktui.render.request import draw_request
 from thinktui.render.spans import text_of
 from thinktui.view.answering import SETTLE_SECONDS, Answering
@@ -229,7 +229,7 @@ async def test_where_it_cannot_answer_it_offers_the_jump(home, spool, kind, why)
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux says which process is calling")
 def test_a_process_that_the_client_started_cannot_allow_its_call(client, spool):
     [path] = spool.root.glob("conversations/*.json")
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"process": presence.process_name(os.getpid())}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"process": processes.process_name(os.getpid())}))
     _, hook = client.request()
     allows = "import socket, sys; s = socket.socket(socket.AF_UNIX); s.connect(sys.argv[1]); "
     allows += "assert s.recv(9999); s.send(b'{\"allows\": true}\\n'); s.recv(9)"

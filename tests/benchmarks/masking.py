@@ -5,7 +5,7 @@ import random
 import string
 from collections import Counter
 
-from thinktui.adapters.payloads import masked_and_cut, terminal_text
+from thinktui.clients.payloads import masked_and_cut, terminal_text
 
 CHANCE = random.Random(1)
 LETTERS = string.ascii_letters + string.digits

@@ -11,9 +11,9 @@ from statistics import median
 from tests.benchmarks.processes import Server, Terminal, our_command, our_server
 from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import AGENTS, MARKER, RARE_WORD, step_arguments, thought, unique_word
-from thinktui.core.storage.lookup import find_session
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
+from thinktui.machines.lookup import find_session
 
 _STEPS_A_SECOND, _LOAD_SECONDS = 200, 60
 

@@ -12,8 +12,8 @@ from tests.benchmarks.processes import Server, our_server
 from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import step_arguments
 from thinktui.core.storage import holds
-from thinktui.core.storage.lookup import find_session
 from thinktui.core.storage.spool import Spool
+from thinktui.machines.lookup import find_session
 
 
 def _commands(bench):

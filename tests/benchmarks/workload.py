@@ -9,11 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from thinktui.core.model.entries import Author, SessionKey, Step
+from thinktui.core.model.entries import Author, SessionKey, Step, envelope
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.storage.hook_spool import ACTIVITY_CAP
 from thinktui.core.storage.spool import Spool
-from thinktui.core.storage.writer import envelope
 
 MARKER = "Considering"
 RARE_WORD = "quokka"

@@ -17,7 +17,18 @@ from thinktui.core.storage import trash
 from thinktui.core.storage.spool import Spool
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs modes, links or limits")
-FOLDERS = ("drafts", "requests", "calls", "moved", "conversations", "servers", "monitor/drafts", "mail", "holds")
+FOLDERS = (
+    "drafts",
+    "requests",
+    "calls",
+    "moved",
+    "conversations",
+    "places",
+    "servers",
+    "monitor/drafts",
+    "mail",
+    "holds",
+)
 
 
 def age(path, days):
@@ -53,7 +64,7 @@ async def test_the_users_own_files_in_a_spool_folder_are_never_deleted(spool, sh
 def test_a_link_in_a_spool_does_not_get_its_target_overwritten(home, shop):
     (precious := home / "precious").write_text("mine")
     (folder := home / "from-ci").mkdir()
-    for name in ("synced.json", "digests.json"):
+    for name in ("digests.json",):
         (folder / name).symlink_to(precious)
     ClaudeCodeFile(shop).turn()
     run_here("sync", "--spool", folder)

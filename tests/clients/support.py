@@ -1,5 +1,5 @@
-from thinktui.clients.install import Setup
-from thinktui.clients.known import client_named
+from thinktui.clients.installable import client_named
+from thinktui.setup.install import Setup
 
 COMMAND = ["/opt/bin/thinktui-server"]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.clients.support import write
-from thinktui.clients.config_file import CannotEdit, ConfigFile
+from thinktui.configs.config_file import CannotEdit, ConfigFile
 
 keys = st.sampled_from(["a", "b", "//", '"]'])
 scalars = st.sampled_from([None, 0, 7, "", "/*", ",}", "名"])

@@ -6,10 +6,12 @@ import pytest
 
 from tests.clients.support import COMMAND, given_file, install, write
 from tests.support import files_of, run
-from thinktui.clients import doctor, launch
-from thinktui.clients.client import Finding
-from thinktui.clients.config_file import ConfigFile, table_at
-from thinktui.clients.known import CLIENT_NAMES, client_named
+from thinktui.clients.installable import CLIENT_NAMES, client_named
+from thinktui.clients.installation import Finding
+from thinktui.configs import launch
+from thinktui.configs.config_file import ConfigFile, table_at
+from thinktui.machines.local import LocalMachine
+from thinktui.setup import doctor
 
 
 def entry(**fields):
@@ -67,7 +69,7 @@ def findings(spool, name):
     """The text of all that is not well with a client."""
     found = [
         finding
-        for finding in doctor.examine(spool)
+        for finding in doctor.examine(LocalMachine(spool.root))
         if finding.level in ("warn", "FAIL") and finding.text.startswith(name)
     ]
     assert all(finding.fix for finding in found)

@@ -11,8 +11,10 @@ import pytest
 
 from tests.clients.support import given_file, install, uninstall, write
 from tests.support import COMMAND, run_here
-from thinktui.clients import claude_code, codex, jsonc, launch
-from thinktui.clients.known import CLIENT_NAMES, client_named
+from thinktui.clients.claude_code import install as claude_code
+from thinktui.clients.codex import install as codex
+from thinktui.clients.installable import CLIENT_NAMES, client_named
+from thinktui.configs import jsonc, launch
 
 BEFORE_TOOL = {"claude-code": "PreToolUse", "codex": "PreToolUse", "gemini": "BeforeTool"}
 WITH_HOOKS = [name for name in CLIENT_NAMES if client_named(name).hooks]

@@ -7,10 +7,10 @@ import pytest
 
 from tests.clients.support import COMMAND, given_file, install, uninstall
 from tests.support import SERVER, run_here
-from thinktui.clients import jsonc, toml
-from thinktui.clients.config_file import CannotEdit
-from thinktui.clients.known import CLIENT_NAMES, client_named
-from thinktui.clients.launch import Launch
+from thinktui.clients.installable import CLIENT_NAMES, client_named
+from thinktui.configs import jsonc, toml
+from thinktui.configs.config_file import CannotEdit
+from thinktui.configs.launch import Launch
 from thinktui_server.catalogue import MESSAGE_HEADING
 
 JSON_FILES = {
@@ -180,5 +180,5 @@ def test_gemini_is_set_up_in_its_own_home_and_its_rules_file_is_named(home, monk
 
 
 def test_a_client_with_no_row_is_not_taken_for_another():
-    with pytest.raises(KeyError):
+    with pytest.raises(ValueError, match="one of"):
         client_named("zed")

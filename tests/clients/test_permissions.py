@@ -5,7 +5,7 @@ import pytest
 
 from tests.clients.support import install, uninstall, write
 from tests.support import run_here
-from thinktui.clients.known import client_named
+from thinktui.clients.installable import client_named
 from thinktui_server.catalogue import TOOLS
 
 ALL_TOOLS = sorted(TOOLS)

@@ -9,8 +9,8 @@ from thinktui.core.model.entries import Action, kind_of
 from thinktui.core.model.query import Query
 from thinktui.core.model.tool_names import names_of_call, plain_name
 from thinktui.core.recording import talkback
-from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.rewriting import trim
+from thinktui.machines.cache import SessionCache
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def actions(agent):
 
 
 def status(agent, later=0):
-    return SessionCache(agent.spool, clock=lambda: time.time() + later).status(agent.file_id)
+    return SessionCache(agent.spool, clock=lambda: time.time() + later).standing(agent.file_id).status
 
 
 def summary(agent):

@@ -12,10 +12,10 @@ from tests.activity import ActiveAgent
 from tests.support import Agent, path_of
 from thinktui.core.model.entries import decode_line
 from thinktui.core.model.session import Session
-from thinktui.core.storage import cache as cache_module
-from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.reader import each_shown_line
 from thinktui.core.storage.spool import Spool
+from thinktui.machines import cache as cache_module
+from thinktui.machines.cache import SessionCache
 
 
 def still_alive(references):

@@ -1,6 +1,6 @@
 import pytest
 
-from thinktui.core.recording import guard
+from thinktui.core.model import guard
 
 
 @pytest.mark.parametrize(

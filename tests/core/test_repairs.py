@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 
 from thinktui.core import InvalidArguments
 from thinktui.core.model import fields
-from thinktui.core.model.entries import Author, SessionKey, Step, decode_line
+from thinktui.core.model.entries import Author, SessionKey, Step, decode_line, envelope
 from thinktui.core.recording.arguments import Arguments
-from thinktui.core.storage.writer import envelope
 
 TEXT = "Drain the queue first."
 GREP = {"recommended_tools": [{"tool_name": "grep"}]}

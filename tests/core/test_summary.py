@@ -1,7 +1,7 @@
 import time
 
 from tests.support import path_of
-from thinktui.core.storage.cache import SessionCache
+from thinktui.machines.cache import SessionCache
 
 
 def summary(spool):
@@ -11,9 +11,11 @@ def summary(spool):
 def test_an_open_session_goes_idle_after_two_minutes(agent, spool):
     agent.step(1, total=2)
     session_id = path_of(spool).stem
-    later = [SessionCache(spool, clock=lambda s=seconds: time.time() + s).status(session_id) for seconds in (0, 121)]
+    later = [
+        SessionCache(spool, clock=lambda s=seconds: time.time() + s).standing(session_id).status for seconds in (0, 121)
+    ]
     agent.step(2, total=2)
-    assert [*later, SessionCache(spool).status(session_id)] == ["live", "idle", "done"]
+    assert [*later, SessionCache(spool).standing(session_id).status] == ["live", "idle", "done"]
 
 
 def test_a_loop_is_marked_even_if_it_alternates(agent, spool):

@@ -12,8 +12,8 @@ import pytest
 
 from tests.support import STEPS, StdioServer, step, until
 from thinktui.core.storage import trash
-from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.watch import watch
+from thinktui.machines.cache import SessionCache
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")
 

@@ -17,10 +17,11 @@ from thinktui.core.model.entries import SessionKey
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds, hook_spool, trash
-from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.rewriting import trim
 from thinktui.core.storage.spool import Spool
+from thinktui.machines.cache import SessionCache
+from thinktui.machines.local import LocalMachine
 from thinktui.sharing.document import Document
 from thinktui.sharing.export import json_export
 from thinktui.sharing.importing import import_file
@@ -159,10 +160,12 @@ class SpoolMachine(RuleBasedStateMachine):
     @rule(name=NAMES)
     def export_and_import(self, name):
         if model := self.sessions.get(IDS[name]):
-            document = "\n".join(json_export(Document(self.spool.sessions.path(IDS[name]), IDS[name])))
+            document = "\n".join(json_export(Document(self.follower.file_of(IDS[name]))))
             # An import delivers nothing, and may add a line that ends the turn.
             copy = Model([*model.lines, Line(None, "activity", ACTIVITY_CAP)])
-            self.put_beside(IDS[name], import_file(self.spool, BytesIO(document.encode()), "shop")[0], copy)
+            self.put_beside(
+                IDS[name], import_file(LocalMachine(self.spool.root), BytesIO(document.encode()), "shop")[0], copy
+            )
 
     def put_beside(self, wanted, got, model):
         assert got not in self.sessions

@@ -9,9 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support import COMMAND, DEADLINE, Agent, path_of, until
-from thinktui.core.storage import news
-from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.rewriting import trim
+from thinktui.core.storage.spool import Spool
+from thinktui.machines import news
+from thinktui.machines.cache import SessionCache
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def test_tail_prints_what_is_written_after_the_clock_went_back(agent, spool):
 
 
 def arrivals(cache):
-    return [entry.thought for _, entry in cache.refresh({*cache.stats, *cache.folder.ids()}).arrivals]
+    return [entry.thought for _, entry in cache.refresh({*cache.stats, *Spool().sessions.ids()}).arrivals]
 
 
 def test_news_is_told_by_its_place_across_a_trim(spool):

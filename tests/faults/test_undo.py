@@ -8,7 +8,7 @@ from tests.activity import ActiveAgent
 from tests.support import STEPS, path_of, run, run_json, step, stored, thoughts
 from thinktui.core.recording import talkback
 from thinktui.core.storage import trash
-from thinktui.core.storage.cache import SessionCache
+from thinktui.machines.cache import SessionCache
 
 
 def clear(spool):

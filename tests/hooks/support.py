@@ -137,7 +137,7 @@ class Gemini(ClaudeCode):
         return answer.get("decision") == "deny"
 
     def speak(self, summary, text):
-        line = {"type": "gemini", "content": text, "thoughts": [{"subject": "", "description": summary}]}
+        line = {"id": f"m{next(_ids)}", "type": "gemini", "content": text, "thoughts": [{"description": summary}]}
         self.log(line, line | {"toolCalls": []})
 
 

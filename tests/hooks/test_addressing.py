@@ -9,9 +9,9 @@ import pytest
 
 from tests.hooks.support import ClaudeCode, Codex, Gemini, actions, answer_of, listed, outline, timeline
 from tests.support import Agent, run_here, step, until
+from thinktui.core.processes import process_name
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds, trash
-from thinktui.core.storage.presence import process_name
 from thinktui.core.storage.reader import read_session
 
 STEPS = "sequentialthinking"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tests.hooks.support import CLIENTS, ClaudeCode, actions, answer_of, listed, start_hook, timeline
 from tests.support import run, step
-from thinktui import adapters
+from thinktui import clients
 from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.reader import read_session
 from thinktui.hooks.main import handle
@@ -171,7 +171,7 @@ _values = st.recursive(
 )
 def test_any_json_is_read_without_an_error_and_stored_readably(shop, spool, name, data, fields):
     client = ClaudeCode(shop)
-    event = data.draw(st.sampled_from(list(adapters.named(name).hooks)))
+    event = data.draw(st.sampled_from(list(clients.named(name).hooks.events)))
     payload = {"session_id": "one", "transcript_path": str(client.transcript)} | fields | {"hook_event_name": event}
     handle(name, json.dumps(payload).encode(), HookSpool(None), None)
     assert not any(read_session(spool.sessions.path(file_id)).skipped() for file_id in spool.sessions.ids())

@@ -4,7 +4,7 @@ import json
 
 from tests.hooks.support import Codex, actions, listed, outline, timeline
 from tests.support import STEPS, run_here, step, texts
-from thinktui.intake.lines import OUR_TOOLS
+from thinktui.core.model.our_tools import OUR_TOOLS
 from thinktui_server.catalogue import TOOLS
 
 

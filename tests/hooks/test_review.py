@@ -10,8 +10,7 @@ import pytest
 from tests.hooks.support import CLIENTS, ClaudeCode, Codex, actions, listed
 from tests.support import COMMAND, SAMPLES, run, run_here, run_json
 from tests.transcripts import ClaudeCodeFile
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.clashes import clash_of, shared_files
+from thinktui.machines.cache import SessionCache
 
 CART = "".join(f"line {number}\n" for number in range(1, 31))
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is the judge")
@@ -236,12 +235,12 @@ def test_discarding_another_open_sessions_edits_is_a_clash(shop, spool, escape):
     write(other, shop / "cart.py", CART)
     assert other.before(other.call("git status" if escape == "harmless" else "git reset --hard")) == {}
     cache = SessionCache(spool)
-    clash = clash_of(cache, other.file_id)
+    clash = cache.clash_of(other.file_id)
     assert (clash and clash.words) == (
         None if escape else "git reset --hard in “Tidy up” endangers 1 file of “Fix the cart”"
     )
     cache.digest(writer.file_id)
-    assert bool(shared_files(cache, other.file_id)) == (escape in (None, "harmless"))
+    assert bool(cache.shared_files(other.file_id)) == (escape in (None, "harmless"))
 
 
 @pytest.mark.parametrize(("name", "tests"), [("README.md", "passed"), ("cart.py", "stale")])

@@ -7,8 +7,8 @@ import pytest
 from tests.hooks.support import ClaudeCode, Codex, actions, listed, outline, timeline
 from tests.support import STATELESS, files_of, run_here, texts, until
 from tests.transcripts import ClaudeCodeFile, CodexFile
-from thinktui.clients.known import client_named
-from thinktui.clients.launch import Launch
+from thinktui.clients.installable import client_named
+from thinktui.configs.launch import Launch
 from thinktui.core.storage import holds
 from thinktui_server.wire import MAX_MESSAGE_BYTES
 

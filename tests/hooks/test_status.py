@@ -7,8 +7,8 @@ import pytest
 
 from tests.hooks.support import ClaudeCode, Codex, Gemini, actions, listed, outline
 from tests.support import run_here, run_json, until
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.presence import process_name
+from thinktui.core.processes import process_name
+from thinktui.machines.cache import SessionCache
 from thinktui.view.needs import Needs
 
 DENIED = {"type": "tool_result", "is_error": True, "content": "The user doesn't want to proceed with this tool use."}

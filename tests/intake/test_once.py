@@ -1,8 +1,12 @@
 """Each entry shows once, however it came, and nothing that was cleared comes back."""
 
 import json
+import os
 import random
+import shutil
 import subprocess
+import time
+from itertools import count
 
 import pytest
 
@@ -48,19 +52,21 @@ class Both:
         return [("prompt", prompt), *[("said", "Let me see."), ("action", f"Bash {command}")] * 2, ("said", "Done.")]
 
 
+def prompts():
+    return [words for kind, words in outline() if kind == "prompt"]
+
+
 def sync():
     return run_here("sync")
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_hooks_and_sync_in_any_order_store_each_entry_once(kind, shop, spool, seed):
+def test_hooks_and_sync_in_any_order_store_each_entry_once(kind, shop, seed):
     chance = random.Random(seed)
 
     def maybe_sync():
         if chance.random() < seed / 7:
             sync()
-        if chance.random() < 0.1:
-            (spool.root / "synced.json").unlink(missing_ok=True)
 
     agent, expected = Both(kind, shop, maybe_sync), []
     for number in range(4):
@@ -97,28 +103,171 @@ def test_hooks_that_are_installed_later_go_on_in_the_same_session(kind, shop):
     assert "Queued" in run_here("reply", "last", "Thanks.")
 
 
-def test_a_session_that_the_last_release_wrote_gets_nothing_twice(kind, shop, spool):
-    agent = Both(kind, shop)
-    expected = agent.turn()
-    path = spool.sessions.directory / f"{agent.saved.file_id}.jsonl"
-    lines = [json.loads(line) for line in path.read_text().splitlines()]
-    for line in lines:
-        if copied_at := line.pop("copied_at", None):
-            line |= {"created_at": copied_at} | ({"said_at": line["created_at"]} if line["kind"] == "said" else {})
+def as_the_last_release_left_it(spool, saved):
+    """Its lines had ids of their own, and its hooks kept their place with the conversation."""
+    path = spool.sessions.directory / f"{saved.file_id}.jsonl"
+    lines = [json.loads(line) | {"id": os.urandom(8).hex()} for line in path.read_text().splitlines()]
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    [memory] = (spool.root / "conversations").iterdir()
-    known = json.loads(memory.read_text())
-    memory.write_text(
-        json.dumps({name: known[name] for name in ("project", "default_id", "routes")} | {"offsets": {"a": 1}})
-    )
-    assert "nothing new" in sync() and outline() == expected
-    path.unlink()
-    (spool.root / "synced.json").unlink()
-    memory.write_text(
-        json.dumps({name: known[name] for name in ("project", "default_id", "routes")} | {"offsets": {"a": 1}})
-    )
+    [bookmark], [memory] = (spool.root / "places").iterdir(), spool.root.glob("conversations/*.json")
+    resume, done, _ = json.loads(bookmark.read_text())["place"] or (0, 0, "")
+    if (known := json.loads(memory.read_text()))["prompted_at"]:
+        memory.write_text(json.dumps(known | {"places": {str(saved.path): [resume, done]}}))
+    bookmark.unlink()
+
+
+def lose_the_place(spool, saved):
+    shutil.rmtree(spool.root / "places")
+
+
+@pytest.mark.parametrize("change", [as_the_last_release_left_it, lose_the_place])
+@pytest.mark.parametrize("moment", [1, 2, 4, 6, 8, 10, 11, 12])
+def test_hooks_go_on_with_each_entry_once_from_any_moment(kind, shop, spool, change, moment):
+    moments = count()
+    agent = Both(kind, shop, lambda: next(moments) == moment and change(spool, agent.saved))
+    expected = agent.turn("one") + agent.turn("two")
+    assert change is lose_the_place or outline() == expected
     sync()
-    assert listed() == [], "that release left no note of a purge"
+    if change is lose_the_place:
+        # Words that were on their way then lie inside the session's span.
+        expected, found = ([entry for entry in each if entry[1] != "Let me see."] for each in (expected, outline()))
+        assert found == expected and 3 <= outline().count(("said", "Let me see.")) <= 4
+    else:
+        assert outline() == expected
+
+
+@pytest.mark.parametrize("change", [as_the_last_release_left_it, lose_the_place])
+def test_sync_goes_on_with_each_entry_once(kind, shop, spool, change):
+    agent = Both(kind, shop)
+    agent.has_hooks = False
+    expected = agent.turn("one")
+    sync()
+    change(spool, agent.saved)
+    assert "nothing new" in sync()
+    expected += agent.turn("two")
+    sync()
+    assert outline() == expected
+
+
+def test_a_reading_that_is_repeated_after_a_crash_shows_nothing_twice(kind, shop, spool):
+    agent = Both(kind, shop)
+    agent.hook("UserPromptSubmit", prompt="Go")
+    agent.saved.prompt("Go")
+    agent.saved.say("Hm.")
+    agent.saved.run("ls")
+    [bookmark] = (spool.root / "places").iterdir()
+    before = bookmark.read_bytes()
+    agent.hook("PreToolUse", **agent.hooks.call("pwd"))
+    bookmark.write_bytes(before)
+    agent.hook("Stop")
+    assert [words for _, words in outline()] == ["Go", "Hm.", "Bash ls", "Bash pwd"]
+
+
+def test_what_was_left_out_as_cleared_comes_once_the_clear_is_undone(kind, shop):
+    agent = Both(kind, shop)
+    agent.has_hooks = False
+    expected = agent.turn("one")
+    sync()
+    expected += agent.turn("two")
+    run_here("clear", "last")
+    assert "6 cleared events" in sync() and listed() == []
+    run_here("restore", "last")
+    sync()
+    assert outline() == expected
+
+
+def test_a_transcript_that_is_written_anew_and_grows_loses_no_turn(kind, shop):
+    saved = kind(shop)
+    saved.turn("one", "x" * 3000)
+    sync()
+    saved.path.unlink()
+    saved = kind(shop)
+    for prompt in ("two", "three", "four", "five"):
+        saved.turn(prompt)
+    sync()
+    assert prompts() == ["one", "two", "three", "four", "five"]
+
+
+def test_the_same_words_typed_again_in_mid_turn_are_another_prompt(shop):
+    agent = Both(ClaudeCodeFile, shop, sync)
+    agent.hook("UserPromptSubmit", prompt="continue")
+    agent.saved.prompt("continue")
+    sync()
+    agent.saved.line("queue-operation", operation="enqueue", content="continue")
+    agent.saved.line("queue-operation", operation="remove")
+    agent.hook("Stop")
+    assert prompts() == ["continue", "continue"]
+
+
+def test_a_prompt_that_waits_long_in_the_queue_shows_once(shop):
+    agent = Both(ClaudeCodeFile, shop)
+    agent.turn("one")
+    agent.hook("UserPromptSubmit", prompt="later")
+    agent.saved.clock = lambda: time.time() + 600
+    agent.saved.prompt("later")
+    agent.hook("Stop")
+    assert prompts() == ["one", "later"]
+
+
+def test_a_prompt_that_is_taken_back_does_not_stand_for_the_next(shop):
+    agent = Both(ClaudeCodeFile, shop)
+    agent.hook("UserPromptSubmit", prompt="one")
+    agent.saved.prompt("one")
+    agent.hook("UserPromptSubmit", prompt="no, wait")
+    for operation in ("enqueue", "popAll"):
+        agent.saved.line("queue-operation", operation=operation, content="no, wait")
+    agent.hook("Stop")
+    agent.saved.turn("without hooks")
+    sync()
+    assert prompts() == ["one", "no, wait", "without hooks"]
+
+
+def test_last_words_that_the_transcript_saves_late_show_once(kind, shop):
+    agent = Both(kind, shop)
+    for prompt in ("one", "two"):
+        agent.hook("UserPromptSubmit", prompt=prompt)
+        agent.saved.prompt(prompt)
+        agent.hook("Stop", last_assistant_message="Done.")
+        agent.saved.finish("Done.")
+    sync()
+    assert [words for _, words in outline()] == ["one", "Done.", "two", "Done."]
+
+
+def test_a_transcript_that_moves_keeps_its_place(shop):
+    agent = Both(ClaudeCodeFile, shop)
+    agent.hook("UserPromptSubmit", prompt="one")
+    agent.saved.prompt("one")
+    agent.hook("PreToolUse", **agent.hooks.call("ls"))
+    folder = agent.saved.path.parent
+    agent.saved.path = folder.rename(folder.with_name("elsewhere")) / agent.saved.path.name
+    agent.hook("Stop")
+    sync()
+    assert prompts() == ["one"]
+
+
+@pytest.mark.parametrize("first", ["PreToolUse", "Stop"])
+@pytest.mark.parametrize("was_synced", [False, True])
+def test_a_first_hook_in_mid_turn_copies_no_past(kind, shop, first, was_synced):
+    agent = Both(kind, shop)
+    agent.saved.turn("long ago", "Long ago.")
+    if was_synced:
+        sync()
+    agent.saved.turn("three days ago", "Done.")
+    agent.hook(first, **agent.hooks.call("ls"), last_assistant_message="Done.")
+    assert prompts() == (["long ago"] if was_synced else [])
+    sync()
+    assert prompts() == ["long ago", "three days ago"] and outline().count(("said", "Done.")) == 1
+
+
+def test_a_run_with_the_hooks_off_is_left_for_sync(kind, shop):
+    agent = Both(kind, shop)
+    one = agent.turn("one")
+    agent.has_hooks = False
+    two = agent.turn("two")
+    agent.has_hooks = True
+    three = agent.turn("three")
+    assert outline() == one + three
+    sync()
+    assert outline() == one + two + three
 
 
 def test_several_readers_at_once_store_each_entry_once(kind, shop):
@@ -167,7 +316,7 @@ def test_only_what_follows_a_clear_comes_back(kind, shop, spool, ways, has_hooks
         sync()
     for way in ways:
         run_here(way, agent.saved.file_id, *["--yes"] * (way == "purge"))
-    (spool.root / "synced.json").unlink(missing_ok=True)
+    lose_the_place(spool, agent.saved)
     assert "6 cleared events" in sync() and "cleared" in run_here("import", agent.saved.path)
     assert listed() == []
     after = agent.turn("after")

@@ -10,18 +10,16 @@ from datetime import datetime
 import pytest
 
 from tests.hooks.support import actions, listed, outline, timeline
+from tests.intake.test_once import prompts
 from tests.support import files_of, run, run_here, stored
 from tests.transcripts import ClaudeCodeFile, CodexFile
-from thinktui.core.storage.cache import SessionCache
+from thinktui.clients import json_lines
 from thinktui.core.storage.hook_spool import ACTIVITY_CAP
-from thinktui.intake import transcripts
+from thinktui.machines.cache import SessionCache
+from thinktui.machines.monitor_files import ReadMarks
 from thinktui.view.unread import Unread
 
 TURN = [("prompt", "Fix the total."), ("action", "Bash make test"), ("said", "Done.")]
-
-
-def prompts():
-    return [words for kind, words in outline() if kind == "prompt"]
 
 
 @pytest.mark.parametrize("way", ["sync", "import", "stdin"])
@@ -49,7 +47,7 @@ def test_an_old_conversation_keeps_its_day_and_is_no_news(kind, shop, spool):
     for name, days in (("older", 3), ("oldest", 5), ("old", 1)):
         kind(shop, name, days).turn(name)
     cache = SessionCache(spool, clock=lambda: time.time() - 30 * 86400)
-    unread = Unread(cache)
+    unread = Unread(cache, ReadMarks(spool, cache.clock()))
     run_here("sync")
     assert cache.refresh(spool.sessions.ids()).arrivals == []
     assert [row["title"] for row in listed()] == ["old", "older", "oldest"]
@@ -246,7 +244,7 @@ def test_a_line_that_is_still_being_written_waits_for_its_end(kind, shop):
 
 
 def test_a_bad_file_is_named_or_counted_and_stops_no_other(kind, shop, monkeypatch):
-    monkeypatch.setattr(transcripts, "MAX_LINE_BYTES", 5000)
+    monkeypatch.setattr(json_lines, "MAX_LINE_BYTES", 5000)
     saved = kind(shop, days_ago=1)
     saved.prompt("Go")
     saved.write(type="something-new", message=7)

@@ -1,6 +1,5 @@
 """Another server's thinking calls are steps and notes, each once."""
 
-import json
 import random
 from datetime import UTC, datetime, timedelta
 
@@ -174,9 +173,5 @@ def test_a_call_that_the_last_release_stored_as_an_action_becomes_a_step(shop, s
     line |= {"tool_name": f"mcp__{SERVER}__{TOOL}", "created_at": before, "copied_at": before}
     key = {"name": "default", "project": str(shop.resolve()), "owner": "conversation:first"}
     HookSpool(None).append(saved.file_id, key, [line])
-    found = saved.path.stat()
-    (spool.root / "synced.json").write_text(
-        json.dumps({str(saved.path): [found.st_mtime, found.st_size, [found.st_size] * 2]})
-    )
     sync()
     assert [entry.thought for entry in stored(spool, "last").entries.values()] == ["Which queue?"]

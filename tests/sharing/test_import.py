@@ -7,6 +7,8 @@ import pytest
 
 from tests.activity import ActiveAgent
 from tests.support import SAMPLES, STEPS, files_of, path_of, run, run_json, step, stored, texts, thoughts
+from thinktui.machines.local import LocalMachine
+from thinktui.machines.session_file import SessionFile
 from thinktui.sharing.document import Document
 from thinktui.sharing.export import write_file
 from thinktui.sharing.importing import import_file
@@ -39,7 +41,7 @@ def test_other_encodings_line_ends_and_blank_lines(spool, text, encoding):
 
 
 def test_half_a_surrogate_pair_is_replaced(spool):
-    file_id, _ = import_file(spool, BytesIO(EXPORT.replace("Orders", "\\ud83d").encode()), "shop")
+    file_id, _ = import_file(LocalMachine(spool.root), BytesIO(EXPORT.replace("Orders", "\\ud83d").encode()), "shop")
     assert thoughts(spool, file_id)[0].startswith("\ufffd fail")
 
 
@@ -77,7 +79,7 @@ def test_a_big_session_goes_out_without_a_copy_of_it(agent, spool, home):
     size = path_of(spool).stat().st_size
     tracemalloc.start()
     try:
-        write_file(Document(str(path_of(spool)), "job"), "json", home / "job.json")
+        write_file(Document(SessionFile(str(path_of(spool)), "job")), "json", home / "job.json")
         exporting = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
@@ -122,7 +124,7 @@ SECOND_RECORD = EXPORT.splitlines().index("    {", 5) + 1
 )
 def test_a_bad_file_is_explained_and_changes_nothing(spool, data, message):
     with pytest.raises(BadFile, match=message):
-        import_file(spool, BytesIO(data if isinstance(data, bytes) else data.encode()), "shop")
+        import_file(LocalMachine(spool.root), BytesIO(data if isinstance(data, bytes) else data.encode()), "shop")
     assert files_of(spool) == {}
 
 

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from tests.support import DEADLINE
+from thinktui.machines.local import LocalMachine
 from thinktui.render.spans import text_of
 from thinktui.ui.app import ThinktuiApp
 
@@ -79,7 +80,7 @@ class Clock:
 
 @asynccontextmanager
 async def monitoring(spool, size=(120, 36), **options):
-    async with ThinktuiApp(spool, **options).run_test(size=size, notifications=True) as pilot:
+    async with ThinktuiApp(LocalMachine(spool.root), **options).run_test(size=size, notifications=True) as pilot:
         user = User(pilot)
         await user.until(lambda: user.app.has_painted and not user.app.monitor.sessions.is_behind)
         yield user

@@ -13,8 +13,9 @@ from tests.activity import ActiveAgent
 from tests.support import path_of
 from tests.ui.support import Clock, monitoring
 from thinktui.core.recording import talkback
-from thinktui.core.storage.cache import SessionCache
 from thinktui.core.storage.holds import Wait
+from thinktui.machines.cache import SessionCache
+from thinktui.machines.local import LocalMachine
 from thinktui.view.session_list import SessionList
 from thinktui.view.state import Monitor
 
@@ -197,7 +198,7 @@ def test_each_need_alerts_once_and_nothing_from_before_the_start(spool):
     ask(at_work(spool, "earlier"))
     finish(at_work(spool, "finished"))
     agent = at_work(spool, "job")
-    monitor = Monitor(SessionList(SessionCache(spool)))
+    monitor = Monitor(LocalMachine(spool.root))
     monitor.sessions.catch_up(30)
     assert alerts() == []
     question = ask(agent)
@@ -266,11 +267,11 @@ async def test_what_is_unread_stays_marked_after_a_restart(agent, spool):
 
 def test_a_session_that_only_passes_by_at_start_up_stays_unread(agent, spool):
     spool.create()
-    Monitor(SessionList(SessionCache(spool))).unread.save()
+    Monitor(LocalMachine(spool.root)).unread.marks.save()
     ask(at_work(spool, "asker"))
     agent.chain("the newest, and unread")
     os.utime(path_of(spool), (time.time() + 1,) * 2)
-    monitor = Monitor(SessionList(SessionCache(spool)))
+    monitor = Monitor(LocalMachine(spool.root))
     while monitor.sessions.is_behind:
         monitor.catch_up()
     assert [monitor.file_id[:5], monitor.unread.count(path_of(spool).stem)] == ["asker", 1]

@@ -4,6 +4,7 @@ import pytest
 
 from tests.ui.support import monitoring
 from thinktui.core import ThinktuiError
+from thinktui.machines.local import LocalMachine
 from thinktui.settings.commands import COMMANDS
 from thinktui.settings.config import Config
 from thinktui.ui.app import ThinktuiApp
@@ -50,7 +51,7 @@ async def test_keys_can_be_rebound_and_the_theme_is_remembered(agent, spool):
     configure(spool, '\ufeff# mine\r\n[keys]\r\nclear = ["d", "f2"]\r\n')
     async with monitoring(spool) as user:
         await user.press("c", "T", *"nord", "escape")
-        assert (user.app.theme, Config(spool).theme) == ("thinktui-dark", None)
+        assert (user.app.theme, Config(LocalMachine(spool.root)).theme) == ("thinktui-dark", None)
         await user.press("T", *"gruvbox")
         await user.sees("gruvbox", without="nord")
         await user.press("enter")
@@ -58,7 +59,7 @@ async def test_keys_can_be_rebound_and_the_theme_is_remembered(agent, spool):
         await user.press("d")
         await user.sees("Cleared; u undoes it")
     assert "# mine" in spool.config.read_text(encoding="utf-8")
-    assert ThinktuiApp(spool).theme == "gruvbox"
+    assert ThinktuiApp(LocalMachine(spool.root)).theme == "gruvbox"
 
 
 async def test_an_unknown_action_gets_a_notice_and_the_rest_still_holds(agent, spool):
@@ -75,7 +76,7 @@ async def test_a_users_key_displaces_a_default(agent, spool):
         await user.press("f")
         await user.sees("Page down")
         assert user.app.monitor.following
-    keys = Config(spool).keys
+    keys = Config(LocalMachine(spool.root)).keys
     # The trash has no reply, so its own `x` stays.
     assert [keys[name] for name in ("follow", "up", "withdraw", "purge")] == [(), ("up",), (), ("x",)]
 
@@ -100,10 +101,10 @@ async def test_a_users_key_displaces_a_default(agent, spool):
 def test_a_bad_config_is_explained(spool, config, words):
     configure(spool, config)
     with pytest.raises(ThinktuiError, match=f"config.toml: .*({words})"):
-        ThinktuiApp(spool)
+        ThinktuiApp(LocalMachine(spool.root))
 
 
 def test_an_alert_command_may_be_one_string(spool, home):
     configure(spool, '[alerts]\non = "done"\ncommand = "~/ring \'two words\'"')
-    alerts = Config(spool).alerts
+    alerts = Config(LocalMachine(spool.root)).alerts
     assert (alerts.on, alerts.command) == (("done",), (f"{home}/ring", "two words"))

@@ -6,6 +6,7 @@ from tests.hooks.support import outline
 from tests.support import COMMAND, run_here, until
 from tests.transcripts import ClaudeCodeFile, CodexFile
 from tests.ui.support import monitoring
+from thinktui.machines.local import LocalMachine
 from thinktui.settings.config import Config
 
 pytestmark = pytest.mark.anyio
@@ -21,7 +22,7 @@ async def test_one_key_on_the_empty_screen_brings_the_past_and_then_the_present(
         (running := CodexFile(shop, "now")).prompt("Happening now")
         running.call("make test")
         await user.sees("[● Happening now]", "make test")
-    assert Config(spool).sync == ("claude-code", "codex")
+    assert Config(LocalMachine(spool.root)).sync == ("claude-code", "codex")
 
 
 async def test_elsewhere_the_key_asks_first_and_turns_it_off_again(agent, spool, shop):
@@ -35,11 +36,11 @@ async def test_elsewhere_the_key_asks_first_and_turns_it_off_again(agent, spool,
         await user.press("I", "y")
         await user.sees("Earlier work")
         await user.press("I", "y")
-        await user.until(lambda: Config(spool).sync == ())
+        await user.until(lambda: Config(LocalMachine(spool.root)).sync == ())
 
 
 async def test_two_monitors_store_each_entry_once(spool, shop):
-    Config(spool).remember_sync(("claude-code",))
+    Config(LocalMachine(spool.root)).remember_sync(("claude-code",))
     saved = ClaudeCodeFile(shop)
     async with monitoring(spool) as first, monitoring(spool) as second:
         for number in range(3):
@@ -59,7 +60,7 @@ async def test_a_reply_to_a_session_that_is_only_read_is_refused_before_typing(s
 
 
 def test_tail_reads_transcripts_and_prints_only_what_is_new(spool, shop):
-    Config(spool).remember_sync(("claude-code",))
+    Config(LocalMachine(spool.root)).remember_sync(("claude-code",))
     ClaudeCodeFile(shop, "old", days_ago=1).turn("Old news")
     with subprocess.Popen([COMMAND, "tail"], stdout=subprocess.PIPE) as tail:
         try:

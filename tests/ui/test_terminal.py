@@ -16,8 +16,8 @@ from tests.activity import ActiveAgent
 from tests.hooks.support import ClaudeCode
 from tests.support import COMMAND, DEADLINE, thoughts, until
 from thinktui.core.storage import holds
+from thinktui.machines.monitor_files import Drafts
 from thinktui.ui.terminal import notice_sequence
-from thinktui.view.composer import Drafts
 
 pty = pytest.importorskip("pty", reason="needs a POSIX terminal")
 

@@ -6,10 +6,9 @@ from mcp import Client, StdioServerParameters
 
 from tests.support import SERVER, STEPS, Agent, run, run_json, step, stored, thoughts
 from tests.ui.support import Clock, monitoring
-from thinktui.core.storage import watch
-from thinktui.core.storage.cache import SessionCache
+from thinktui.core.storage import trash, watch
 from thinktui.demo.stage import running_demo
-from thinktui.view.session_list import SessionList
+from thinktui.machines.local import LocalMachine
 from thinktui.view.state import Monitor
 
 pytestmark = pytest.mark.anyio
@@ -83,7 +82,7 @@ async def test_follow_stays_with_a_live_session_and_counts_the_others(agent, spo
 def test_follow_lingers_on_a_conclusion(agent, spool):
     agent.step(1, total=2)
     clock = Clock()
-    monitor = Monitor(SessionList(SessionCache(spool, clock=clock)))
+    monitor = Monitor(LocalMachine(spool.root), clock)
     job = monitor.file_id
     agent.step(2, "the conclusion", total=2)
     agent.step(1, session_id="other")
@@ -242,3 +241,16 @@ async def test_the_demo_plays_and_an_agent_answers_a_reply():
             run("reply", billing["id"], "use Redis", "--spool", spool.root)
             await user.sees('You said: "use Redis"')
     assert not spool.root.exists()
+
+
+@pytest.mark.parametrize("key", ["h", "c", "u"])
+async def test_keys_are_answered_while_an_order_waits_for_the_lock(spool, key):
+    Agent(spool).step(1, "Cleared.", session_id="old")
+    trash.clear(spool, spool.sessions.ids(), "monitor")
+    Agent(spool).step(1, "Working.", session_id="job")
+    async with monitoring(spool) as user:
+        await user.sees("Working.")
+        with spool.locked():
+            user.type_ahead(key, "?")
+            await user.until(lambda: type(user.app.screen).__name__ == "Help")
+            assert not user.app._notifications, "the order has not given up yet"

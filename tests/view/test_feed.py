@@ -4,7 +4,7 @@ import pytest
 
 from tests.activity import ActiveAgent
 from tests.support import Agent, run
-from thinktui.core.storage.cache import SessionCache
+from thinktui.machines.cache import SessionCache
 from thinktui.render.outline import Look, lone_line
 from thinktui.render.spans import text_of
 from thinktui.view.feed import Feed, Labels
@@ -12,12 +12,12 @@ from thinktui.view.feed import Feed, Labels
 
 class Watcher:
     def __init__(self, spool, **options):
-        self.cache = SessionCache(spool)
+        self.spool, self.cache = spool, SessionCache(spool)
         self.feed, self.labels = Feed(self.cache, **options), Labels(self.cache)
 
     def lines(self):
         """Without the time."""
-        self.feed.add(self.cache.refresh(self.cache.folder.stats()).arrivals, following=True)
+        self.feed.add(self.cache.refresh(self.spool.sessions.stats()).arrivals, following=True)
         look = Look(120, self.cache.clock())
         lines = (lone_line(row, self.labels.of(row.file_id, row.entry), look) for row in self.feed.rows)
         return [" ".join(text_of(line).split()[1:]) for line in lines]

@@ -11,13 +11,13 @@ import click
 from click.shell_completion import CompletionItem
 
 from thinktui.core.model.text import parse_duration
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
 
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object on each line.")
 
 
 def spool_option(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `--spool`, before or after the command's name, and passes the command a `Spool`."""
+    """Adds `--spool`, before or after the command's name, and passes the command this machine, with that spool."""
 
     @click.option(
         "--spool",
@@ -28,7 +28,7 @@ def spool_option(command: Callable[..., None]) -> Callable[..., None]:
     )
     @wraps(command)
     def with_spool(folder: str | None, **options: Any) -> None:
-        command(spool=_spool(click.get_current_context(), folder), **options)
+        command(machine=_machine(click.get_current_context(), folder), **options)
 
     return with_spool
 
@@ -42,15 +42,15 @@ def duration_option(name: str, metavar: str = "7d", **options: Any) -> Callable[
     return click.option(name, type=seconds, metavar=metavar, **options)
 
 
-def _spool(context: click.Context, folder: str | None) -> Spool:
-    return Spool(folder or context.find_root().params.get("folder"))
+def _machine(context: click.Context, folder: str | None) -> LocalMachine:
+    return LocalMachine(folder or context.find_root().params.get("folder"))
 
 
 def session_argument(*, required: bool = True, trashed: bool = False) -> Callable[[Any], Any]:
     def complete(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
         from thinktui.cli.completion import session_completions
 
-        return session_completions(_spool(context, context.params.get("folder")), start, trashed=trashed)
+        return session_completions(_machine(context, context.params.get("folder")), start, trashed=trashed)
 
     return click.argument("session", required=required, shell_complete=complete)
 

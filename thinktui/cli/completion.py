@@ -7,17 +7,17 @@ from click.shell_completion import CompletionItem
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.text import hyphenated, one_line
-from thinktui.core.storage import lookup
-from thinktui.core.storage.spool import Spool
+from thinktui.machines import lookup
+from thinktui.machines.local import LocalMachine
 
 # A title costs a read of the session, and the user is waiting.
 _TITLED = 50
 
 
-def session_completions(spool: Spool, start: str, *, trashed: bool) -> list[CompletionItem]:
+def session_completions(machine: LocalMachine, start: str, *, trashed: bool) -> list[CompletionItem]:
     """Newest first, each with its title, which zsh and fish show beside it."""
     try:
-        files = lookup.cleared(spool) if trashed else lookup.present(spool)
+        files = machine.candidates(in_trash=trashed)
     except ThinktuiError:
         return []
     titles = {file.file_id: file.title() for file in reversed(files[:_TITLED])}

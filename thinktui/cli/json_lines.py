@@ -19,9 +19,7 @@ from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import visible_json, well_formed
 from thinktui.core.model.turns import Turn
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.needs import need_of
-from thinktui.core.storage.trash import Trashed
+from thinktui.machines.contract import SessionCache, Trashed
 
 # By kind, the fields that are always given, and those that are given where they are known.
 _FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -38,7 +36,7 @@ _OF_THE_AUTHOR = ("client", "tool", "git_branch", "call_id", "agent")
 
 
 def session_json(cache: SessionCache, file_id: str, item: Trashed | None) -> str:
-    digest = cache.digest(file_id)
+    digest, standing = cache.digest(file_id), cache.standing(file_id)
     # A file's name need not be UTF-8, and it stands in for the name and the title of a session that cannot be read.
     facts = {
         "id": well_formed(item.file_id if item else file_id),
@@ -48,8 +46,8 @@ def session_json(cache: SessionCache, file_id: str, item: Trashed | None) -> str
         "project_path": digest.project if is_folder(digest.project) else None,
         "git_branch": digest.git_branch,
         "client": digest.client,
-        "status": cache.status(file_id),
-        "need": None if item else need_of(cache, file_id),
+        "status": standing.status,
+        "need": None if item else standing.need,
         "steps": digest.steps,
         "tests": digest.tests.result,
         "files_changed": digest.files_changed,

@@ -10,14 +10,14 @@ from thinktui import __version__
 from thinktui.cli.common import spool_option
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
 
 _MODULES = {
     "reading": ("ls", "status", "show", "tail", "search"),
     "reviewing": ("turns", "diff"),
     "sharing": ("export", "import"),
     "syncing": ("sync",),
-    "tidying": ("clear", "restore", "purge"),
+    "clearing": ("clear", "restore", "purge"),
     "talking": ("reply", "jump", "withdraw", "hold", "release"),
     "setup": ("install", "uninstall", "doctor", "completion"),
     "monitor": ("demo",),
@@ -75,7 +75,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="thinktui %(version)s")
 @spool_option
-def thinktui(spool: Spool) -> None:
+def thinktui(machine: LocalMachine) -> None:
     """Watch AI agents reason, live. With no command, open the monitor.
 
     Where a command takes SESSION, give its name, its id or the start of it, words of its title, or `last`.
@@ -85,7 +85,7 @@ def thinktui(spool: Spool) -> None:
     if click.get_current_context().invoked_subcommand is None:
         from thinktui.cli.monitor import run_monitor
 
-        run_monitor(spool)
+        run_monitor(machine)
 
 
 @click.command("help")

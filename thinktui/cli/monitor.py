@@ -13,7 +13,7 @@ import click
 from thinktui.cli.common import say, spool_option
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
 
 
 def _need_terminal() -> None:
@@ -45,12 +45,12 @@ def _hang_up_with_the_terminal() -> None:
     os.kill(os.getpid(), signal.SIGHUP)
 
 
-def run_monitor(spool: Spool, banner: str = "") -> None:
+def run_monitor(machine: LocalMachine, banner: str = "") -> None:
     _need_terminal()
     gc.disable()  # Starting makes almost no garbage, and looking for it delays the first paint.
     from thinktui.ui.app import ThinktuiApp
 
-    app = ThinktuiApp(spool, banner=banner)
+    app = ThinktuiApp(machine, banner=banner)
     gc.freeze()
     gc.enable()
     _when_ended_from_outside(app.put_away)
@@ -62,7 +62,7 @@ def run_monitor(spool: Spool, banner: str = "") -> None:
 
 @click.command("demo")
 @spool_option
-def demo_command(spool: Spool) -> None:
+def demo_command(machine: LocalMachine) -> None:
     """Watch four scripted agents, on a temporary spool."""
     from thinktui.demo.stage import running_demo
 

@@ -14,7 +14,6 @@ import click
 from thinktui.cli.common import emit, json_option, session_argument, spool_option
 from thinktui.cli.json_lines import entry_json, session_json
 from thinktui.cli.printing import printable, table, width
-from thinktui.core.model.digest import Need, Status
 from thinktui.core.model.entries import (
     Action,
     ActionState,
@@ -28,15 +27,11 @@ from thinktui.core.model.git import find_repository
 from thinktui.core.model.identity import is_folder, project_name
 from thinktui.core.model.query import FILTER_HINT, Query
 from thinktui.core.model.session import Session
+from thinktui.core.model.standing import Need, Status
 from thinktui.core.model.text import duration, one_line
-from thinktui.core.storage import trash
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.lookup import find_session
-from thinktui.core.storage.needs import is_at_work, need_of
-from thinktui.core.storage.reader import read_session
-from thinktui.core.storage.search import search
-from thinktui.core.storage.spool import Spool
-from thinktui.intake.checking import Conversations, checked_cache
+from thinktui.machines.contract import SessionCache, Trashed
+from thinktui.machines.local import LocalMachine
+from thinktui.machines.lookup import find_session
 from thinktui.render.printed import printed_entry, printed_session
 from thinktui.render.prose import hits as hit_marks
 from thinktui.render.sessions import cleared_by, concerns
@@ -45,6 +40,8 @@ from thinktui.view.feed import Labels
 from thinktui.view.rows import lone_row
 
 _EXCERPT_CHARACTERS = 120
+_LATER_COLUMNS = ("STEPS", "CALLS", "AGE", "PROJECT", "CLIENT", "NAME")
+_NEEDS_NOTED: dict[Need | None, str] = {"your_turn": "your turn", "error": "error", "clash": "clash"}
 
 
 @click.command("ls")
@@ -67,69 +64,58 @@ _EXCERPT_CHARACTERS = 120
 @json_option
 @spool_option
 def ls_command(
-    spool: Spool, project: str | None, statuses: tuple[str, ...], needs: tuple[str, ...], in_trash: bool, as_json: bool
+    machine: LocalMachine,
+    project: str | None,
+    statuses: tuple[str, ...],
+    needs: tuple[str, ...],
+    in_trash: bool,
+    as_json: bool,
 ) -> None:
     """List sessions, newest first."""
-    cache = SessionCache(spool, spool.trash) if in_trash else _cache_for_this_command(spool)
-    items = {item.id: item for item in trash.contents(spool)} if in_trash else {}
+    cache = machine.sessions(in_trash=True) if in_trash else _cache_for_this_command(machine)
+    items = {item.id: item for item in machine.trashed()} if in_trash else {}
     ids: Iterable[str] = items if in_trash else cache.newest_first()
     if project:
         is_meant = _project_test(project)
         ids = (id for id in ids if is_meant(cache.digest(id).project))
     if statuses:
-        ids = (id for id in ids if cache.status(id) in statuses)
+        ids = (id for id in ids if cache.standing(id).status in statuses)
     if needs and in_trash:
         ids = iter(())
     elif needs:
-        ids = (id for id in ids if need_of(cache, id) in needs)
+        ids = (id for id in ids if cache.standing(id).need in needs)
     if as_json:
         emit(session_json(cache, id, items.get(id)) for id in ids)
     elif rows := [_cells(cache, id, items.get(id)) for id in ids]:
-        emit(
-            table(
-                [
-                    [
-                        "ID",
-                        "CLEARED BY" if in_trash else "STATUS",
-                        "STEPS",
-                        "CALLS",
-                        "AGE",
-                        "PROJECT",
-                        "CLIENT",
-                        "NAME",
-                    ],
-                    *rows,
-                ]
-            )
-        )
+        emit(table([["ID", "CLEARED BY" if in_trash else "STATUS", *_LATER_COLUMNS], *rows]))
     else:
         is_narrowed = project or statuses or needs
+        folder = "trash" if in_trash else "sessions"
         which = "matching sessions" if is_narrowed else "sessions"
-        click.echo(f"No {which} in {one_line(str(cache.folder.directory))}", err=True)
+        click.echo(f"No {which} in {one_line(str(machine.root / folder))}", err=True)
 
 
 @click.command("status")
 @json_option
 @spool_option
-def status_command(spool: Spool, as_json: bool) -> None:
+def status_command(machine: LocalMachine, as_json: bool) -> None:
     """Print one short line for a status bar, such as `?2 ❯1 ●3`: needs you, your turn, at work."""
-    cache = _cache_for_this_command(spool)
-    needs = {id: need_of(cache, id) for id in cache.recent()}
+    cache = _cache_for_this_command(machine)
     counts = {"needs_you": 0, "your_turn": 0, "working": 0}
-    for file_id, need in needs.items():
-        if need == "your_turn":
+    for standing in map(cache.standing, cache.recent()):
+        if standing.need == "your_turn":
             counts["your_turn"] += 1
-        elif need:
+        elif standing.need:
             counts["needs_you"] += 1
-        elif is_at_work(cache, file_id):
+        elif standing.is_at_work:
             counts["working"] += 1
     line = " ".join(f"{mark}{count}" for mark, count in zip("?❯●", counts.values(), strict=True) if count)
     emit([json.dumps(counts) if as_json else line])
 
 
-def _cache_for_this_command(spool: Spool) -> SessionCache:
-    cache = checked_cache(spool)
-    click.get_current_context().call_on_close(cache.save)
+def _cache_for_this_command(machine: LocalMachine) -> SessionCache:
+    cache = click.get_current_context().with_resource(machine.sessions_for_a_command())
+    cache.refresh(machine.check(map(cache.digest, cache.recent())))
     return cache
 
 
@@ -143,18 +129,14 @@ def _project_test(wanted: str) -> Callable[[str], bool]:
     return lambda project: project in (wanted, folder, root)
 
 
-def _cells(cache: SessionCache, file_id: str, item: trash.Trashed | None) -> list[str]:
+def _cells(cache: SessionCache, file_id: str, item: Trashed | None) -> list[str]:
     digest = cache.digest(file_id)
-    need = (
-        ""
-        if item
-        else {"your_turn": "your turn", "error": "error", "clash": "clash"}.get(need_of(cache, file_id) or "")
-    )
+    need = "" if item else _NEEDS_NOTED.get(cache.standing(file_id).need)
     notes = "".join(f"  [{one_line(note)}]" for note in (need, *concerns(digest), cache.trouble(file_id)) if note)
     if item:
         name, standing, age = item.file_id, cleared_by(item), item.age
     else:
-        name, standing, age = file_id, cache.status(file_id), time.time() - digest.updated_at.timestamp()
+        name, standing, age = file_id, cache.standing(file_id).status, time.time() - digest.updated_at.timestamp()
     return [
         one_line(name),
         standing,
@@ -171,11 +153,11 @@ def _cells(cache: SessionCache, file_id: str, item: trash.Trashed | None) -> lis
 @session_argument()
 @json_option
 @spool_option
-def show_command(spool: Spool, session: str, as_json: bool) -> None:
+def show_command(machine: LocalMachine, session: str, as_json: bool) -> None:
     """Print what a session's agent thought and did."""
-    file_id = find_session(spool, session)
-    Conversations(spool).check([SessionCache(spool).digest(file_id)])
-    found = read_session(spool.sessions.path(file_id))
+    file_id = find_session(machine, session)
+    machine.check([machine.sessions().digest(file_id)])
+    found = machine.session(file_id)
     if as_json:
         emit(entry_json(file_id, entry, found) for entry in found.timeline())
     else:
@@ -188,20 +170,18 @@ def show_command(spool: Spool, session: str, as_json: bool) -> None:
 @session_argument(required=False)
 @json_option
 @spool_option
-def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
+def tail_command(machine: LocalMachine, session: str | None, as_json: bool) -> None:
     """Print new entries as they come, until interrupted.
 
     An action is printed when it ends, and before that if it asks for permission.
     """
-    from thinktui.core.storage.watch import watch
-
-    only = find_session(spool, session) if session else None
-    cache = SessionCache(spool)
+    only = find_session(machine, session) if session else None
+    cache = machine.sessions()
     labels = Labels(cache)
     if sys.stdout.isatty():
-        click.echo(f"Following {one_line(only or str(spool.root))}. Ctrl+C stops.", err=True)
-    _sync_if_asked(spool)
-    changes = watch(spool, cache.stats, Event())
+        click.echo(f"Following {one_line(only or str(machine.root))}. Ctrl+C stops.", err=True)
+    _sync_if_asked(machine)
+    changes = machine.changes(cache, Event())
     if only:
         changes = (ids & {only} for ids in changes)
     arrivals = (arrival for ids in changes for arrival in cache.refresh(ids).arrivals)
@@ -212,12 +192,12 @@ def tail_command(spool: Spool, session: str | None, as_json: bool) -> None:
             emit(map(printable, printed_entry(lone_row(file_id, entry), labels.of(file_id, entry), width())))
 
 
-def _sync_if_asked(spool: Spool) -> None:
-    from thinktui.intake.sync import Sync
+def _sync_if_asked(machine: LocalMachine) -> None:
+    from thinktui.machines import transcripts
     from thinktui.settings.config import Config
 
     try:
-        config = Config(spool)
+        config = Config(machine)
     except ThinktuiError as error:
         click.echo(f"thinktui: no transcripts are read: {one_line(str(error))}", err=True)
         return
@@ -225,7 +205,7 @@ def _sync_if_asked(spool: Spool) -> None:
         click.echo(f"thinktui: {config.passed_over}", err=True)
     if config.sync:
         stop = Event()
-        reader = Thread(target=Sync(spool).follow, args=(config.sync, stop, lambda *_: None), daemon=True)
+        reader = Thread(target=transcripts.follow, args=(machine, config.sync, stop, lambda *_: None), daemon=True)
         reader.start()
         click.get_current_context().call_on_close(reader.join)
         click.get_current_context().call_on_close(stop.set)
@@ -246,24 +226,24 @@ def _worth_printing(arrivals: Iterable[tuple[str, Entry]]) -> Iterator[tuple[str
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
 @json_option
 @spool_option
-def search_command(spool: Spool, words: tuple[str, ...], as_json: bool) -> None:
+def search_command(machine: LocalMachine, words: tuple[str, ...], as_json: bool) -> None:
     """Find thoughts, prompts and actions in every session.
 
     All words must occur, in any case; "double quotes" keep a phrase together.
     """
     query = Query(" ".join(words), time.time())
     is_found = False
-    for file_id, hits in search(spool, query):
+    for file_id, hits in machine.search(query):
         if hits:
             is_found = True
-            emit(_json_lines(spool, file_id, hits) if as_json else _text_lines(one_line(file_id), hits, query))
+            emit(_json_lines(machine, file_id, hits) if as_json else _text_lines(one_line(file_id), hits, query))
     if not is_found and sys.stdout.isatty():
         click.echo("Nothing found", err=True)
 
 
-def _json_lines(spool: Spool, file_id: str, hits: list[Entry]) -> list[str]:
+def _json_lines(machine: LocalMachine, file_id: str, hits: list[Entry]) -> list[str]:
     # Only a reply's state is not in the entry itself.
-    session = read_session(spool.sessions.path(file_id)) if any(isinstance(hit, Reply) for hit in hits) else Session()
+    session = machine.session(file_id) if any(isinstance(hit, Reply) for hit in hits) else Session()
     return [entry_json(file_id, hit, session) for hit in hits]
 
 

@@ -14,9 +14,8 @@ from thinktui.core.model.identity import is_folder
 from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.text import one_line, plural, visible
 from thinktui.core.model.turns import Turn
-from thinktui.core.storage.lookup import find_session
-from thinktui.core.storage.reader import read_session
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
+from thinktui.machines.lookup import find_session
 from thinktui.render.outcome import outcome_line
 from thinktui.render.spans import Line, spread
 
@@ -27,9 +26,9 @@ _STYLES = {"+": "success", "-": "error", "@": "accent"}
 @session_argument()
 @json_option
 @spool_option
-def turns_command(spool: Spool, session: str, as_json: bool) -> None:
+def turns_command(machine: LocalMachine, session: str, as_json: bool) -> None:
     """List a session's turns: each prompt, what it changed and how the tests stood."""
-    turns = enumerate(_turns(spool, session), 1)
+    turns = enumerate(_turns(machine, session), 1)
     emit(turn_json(number, turn) if as_json else printable(_turn_line(number, turn)) for number, turn in turns)
 
 
@@ -44,9 +43,9 @@ def _turn_line(number: int, turn: Turn) -> Line:
 @session_argument()
 @click.option("--turn", "number", type=int, metavar="N", help="Only this turn, as `thinktui turns` numbers it.")
 @spool_option
-def diff_command(spool: Spool, session: str, number: int | None) -> None:
+def diff_command(machine: LocalMachine, session: str, number: int | None) -> None:
     """Print the net diff of a session's edits, for `git apply`. Changes made by shell commands are not seen."""
-    turns = _turns(spool, session)
+    turns = _turns(machine, session)
     if number is not None and not 1 <= number <= len(turns):
         raise ThinktuiError(f"there is no turn {number}: the session has {plural(len(turns), 'turn')}")
     files = outcome_of(turns if number is None else [turns[number - 1]]).files
@@ -65,8 +64,8 @@ def diff_command(spool: Spool, session: str, number: int | None) -> None:
         emit([diff], end="")
 
 
-def _turns(spool: Spool, session: str) -> list[Turn]:
-    return read_session(spool.sessions.path(find_session(spool, session))).activity.numbered_turns
+def _turns(machine: LocalMachine, session: str) -> list[Turn]:
+    return machine.session(find_session(machine, session)).activity.numbered_turns
 
 
 def _is_outside(file: NetChange) -> bool:

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import click
 from click.shell_completion import get_completion_class
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.cli.common import emit, say, spool_option
-from thinktui.clients import doctor
-from thinktui.clients.client import Client
-from thinktui.clients.config_file import backup_of
-from thinktui.clients.install import Outcome, Role, Setup
-from thinktui.clients.known import CLIENT_NAMES, client_named
-from thinktui.clients.launch import Launch, server_command
+from thinktui.clients.installable import CLIENT_NAMES, USUAL_LAYOUT_CLIENT, client_named
+from thinktui.clients.installation import Installation
+from thinktui.configs.config_file import backup_of
+from thinktui.configs.launch import Launch, server_command
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import visible
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
+from thinktui.setup import doctor
+from thinktui.setup.install import Outcome, Role, Setup
 
 _client_choice = click.Choice(CLIENT_NAMES, case_sensitive=False)
 _AGENT_INSTRUCTIONS = (
@@ -73,13 +73,18 @@ _WORDING: dict[Role, _Wording] = {
 @click.option(
     "--hooks-by",
     type=click.Choice(["server", "command"]),
-    help="With --hooks, how Claude Code and Codex report tool calls: to the running server (the default), "
+    help="With --hooks, how a client that has the choice reports tool calls: to the running server (the default), "
     "or by a command, which is slower but needs no server.",
 )
 @click.option("--print", "only_print", is_flag=True, help="Print the entry, and change nothing.")
 @spool_option
 def install_command(
-    spool: Spool, name: str | None, hooks: bool | None, answers: bool | None, hooks_by: str | None, only_print: bool
+    machine: LocalMachine,
+    name: str | None,
+    hooks: bool | None,
+    answers: bool | None,
+    hooks_by: str | None,
+    only_print: bool,
 ) -> None:
     """Add thinktui to an MCP client. With no CLIENT, list those found."""
     if hooks_by and not hooks:
@@ -92,13 +97,13 @@ def install_command(
     if name is None and not only_print:
         _list_clients()
         return
-    setup = Setup(client_named(name or "claude-desktop"))
+    setup = Setup(client_named(name or USUAL_LAYOUT_CLIENT))
     serves_hooks = setup.hooks_need_server() if keeps_way else hooks_by != "command"
     if only_print:
-        server = Launch(server_command(spool), answers=bool(answers), serves_hooks=serves_hooks)
+        server = Launch(server_command(machine.root), answers=bool(answers), serves_hooks=serves_hooks)
         _print_parts(setup, server, is_named=name is not None, hooks=bool(hooks))
         return
-    client, server = setup.client, setup.launch(server_command(spool))
+    client, server = setup.client, setup.launch(server_command(machine.root))
     server = server._replace(answers=setup.has_answers() if answers is None else answers, serves_hooks=serves_hooks)
     outcomes = list(setup.install(server, hooks=hooks))
     emit(line for outcome in outcomes for line in _report(outcome, server))
@@ -123,7 +128,7 @@ def install_command(
 @click.command("uninstall")
 @click.argument("name", type=_client_choice, metavar="CLIENT")
 @spool_option
-def uninstall_command(spool: Spool, name: str) -> None:
+def uninstall_command(machine: LocalMachine, name: str) -> None:
     """Take thinktui and its hooks out of an MCP client. Stored thoughts stay."""
     client = client_named(name)
     outcomes = Setup(client).uninstall()
@@ -135,10 +140,10 @@ def uninstall_command(spool: Spool, name: str) -> None:
 
 @click.command("doctor")
 @spool_option
-def doctor_command(spool: Spool) -> None:
+def doctor_command(machine: LocalMachine) -> None:
     """Check the spool and the hooks, and start the server as each client would."""
     failures = 0
-    for finding in doctor.examine(spool):
+    for finding in doctor.examine(machine):
         failures += finding.level == "FAIL"
         say(visible(f"{finding.level:<5}{finding.text}" + (f"\n     fix: {finding.fix}" if finding.fix else "")))
     if failures:
@@ -148,7 +153,7 @@ def doctor_command(spool: Spool) -> None:
 @click.command("completion")
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @spool_option
-def completion_command(spool: Spool, shell: str) -> None:
+def completion_command(machine: LocalMachine, shell: str) -> None:
     """Print the completion script for a shell.
 
     For example, in ~/.bashrc: eval "$(thinktui completion bash)"
@@ -177,7 +182,7 @@ def _check_takes_hooks(name: str | None, hooks: bool) -> None:
 
 def _hooks_for_answers(name: str | None, hooks: bool | None, answers: bool) -> bool | None:
     """The hooks are written again, if they are there or wanted."""
-    able = [client for client in adapters.NAMES if adapters.named(client).takes_answers]
+    able = [each.name for each in clients.every().values() if each.hooks.takes_answers]
     if name is None or (answers and name not in able):
         raise click.UsageError(f"answers need one of these as CLIENT: {', '.join(able)}")
     if answers and os.name != "posix":
@@ -223,7 +228,7 @@ def _raise_errors(outcomes: list[Outcome], advice: str = "") -> None:
         raise ThinktuiError(f"{extent}: {'; '.join(errors)}{advice}")
 
 
-def _advice(client: Client | None) -> str:
-    rules = client.rules_file if client else "AGENTS.md, CLAUDE.md or GEMINI.md"
+def _advice(client: Installation | None) -> str:
+    rules = client.rules_file if client else "your client's rules file, such as AGENTS.md"
     purpose = "Agents rarely call a tool unprompted, and may ignore a reply that you have not vouched for."
     return f"{purpose}\nAdd these lines to {rules}:\n\n{_AGENT_INSTRUCTIONS}"

@@ -5,17 +5,18 @@ from pathlib import Path
 
 import click
 
+from thinktui import clients
 from thinktui.cli.common import emit, say, session_argument, spool_option
 from thinktui.core.model.entries import Reported
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import Project
 from thinktui.core.model.text import one_line, plural
-from thinktui.core.storage.lookup import find_session
-from thinktui.core.storage.spool import Spool
-from thinktui.intake.copying import Reading
+from thinktui.machines.local import LocalMachine
+from thinktui.machines.lookup import find_session
+from thinktui.machines.transcripts import NothingInIt, Tally, import_transcript
 from thinktui.sharing.document import Document
 from thinktui.sharing.export import FORMATS, write_file, write_into_folder
-from thinktui.sharing.importing import import_file, import_transcript, seekable_utf8
+from thinktui.sharing.importing import copy_in_utf8, import_file
 from thinktui.sharing.json_file import BadFile
 
 
@@ -25,17 +26,16 @@ from thinktui.sharing.json_file import BadFile
 @click.option("-o", "--output", type=click.Path(), help="A file to write, or a folder for one named after the title.")
 @click.option("--raw", is_flag=True, help="Do not mask keys, tokens and passwords.")
 @spool_option
-def export_command(spool: Spool, session: str, form: str | None, output: str | None, raw: bool) -> None:
+def export_command(machine: LocalMachine, session: str, form: str | None, output: str | None, raw: bool) -> None:
     """Write a session as Markdown, JSON, HTML or Mermaid."""
-    file_id = find_session(spool, session)
-    source = spool.sessions.path(file_id)
-    document = Document(source, file_id, raw=raw)
+    source = machine.sessions().file_of(find_session(machine, session))
+    document = Document(source, raw=raw)
     target = Path(os.path.expanduser(output)) if output and output != "-" else None
     if target is None:
         emit(FORMATS[form or "md"].write(document))
     elif target.is_dir():
         say(one_line(f"Exported to {write_into_folder(document, form or 'md', target)}"))
-    elif target.exists() and target.samefile(source):
+    elif target.exists() and target.samefile(source.path):
         raise ThinktuiError(f"{target} is the session's own file")
     else:
         by_ending = (name for name, known in FORMATS.items() if known.ending == target.suffix.lower())
@@ -44,25 +44,26 @@ def export_command(spool: Spool, session: str, form: str | None, output: str | N
         click.echo(f"thinktui: {document.skipped}", err=True)
 
 
-@click.command("import")
+@click.command(
+    "import",
+    epilog=f"FILE is a transcript of {clients.titles_with_history('or')}, a JSON export, a spool file or a saved "
+    "get_thinking_history reply. With -, it is read from stdin.",
+)
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 @spool_option
-def import_command(spool: Spool, file: str) -> None:
-    """Add a session from a file.
-
-    FILE is a transcript of Claude Code or Codex, a JSON export, a spool file or a saved get_thinking_history reply.
-    With -, it is read from stdin.
-    """
+def import_command(machine: LocalMachine, file: str) -> None:
+    """Add a session from a file."""
     # No shell on Windows expands `~` for a program.
-    with click.File("rb").convert(os.path.expanduser(file), None, None) as given, seekable_utf8(given) as opened:
+    with click.File("rb").convert(os.path.expanduser(file), None, None) as given, copy_in_utf8(given) as copy:
         try:
-            if reading := import_transcript(spool, opened, os.path.abspath(given.name)):
-                say(_what_came_of(reading))
+            if tally := import_transcript(machine, copy, os.path.abspath(given.name)):
+                say(_what_came_of(tally))
                 return
-            file_id, session = import_file(spool, opened, Project().id)
+            with open(copy, "rb") as opened:
+                file_id, session = import_file(machine, opened, Project().id)
         except MemoryError:
             raise ThinktuiError(f"{given.name}: there is not enough memory to read it") from None
-        except BadFile as error:
+        except (BadFile, NothingInIt) as error:
             raise ThinktuiError(f"{given.name}: {error}") from None
     activity = sum(isinstance(entry, Reported) for entry in session.entries.values())
     what = plural(len(session.entries) - activity, "thought") + (
@@ -71,13 +72,13 @@ def import_command(spool: Spool, file: str) -> None:
     say(f"Imported {what} as {file_id}" + (f" ({session.skipped()})" if session.skipped() else ""))
 
 
-def _what_came_of(reading: Reading) -> str:
-    what = f"Imported {plural(reading.stored, 'event')} as" if reading.stored else "Nothing new for"
+def _what_came_of(tally: Tally) -> str:
+    what = f"Imported {plural(tally.stored, 'event')} as" if tally.stored else "Nothing new for"
     notes = []
-    if reading.cleared:
-        notes.append(f"{plural(reading.cleared, 'event')} left out, from before the session was cleared")
-    if reading.damaged:
-        notes.append(f"{plural(reading.damaged, 'damaged line')} skipped")
-    if reading.is_cut_off:
+    if tally.cleared:
+        notes.append(f"{plural(tally.cleared, 'event')} left out, from before the session was cleared")
+    if tally.damaged:
+        notes.append(f"{plural(tally.damaged, 'damaged line')} skipped")
+    if tally.is_cut_off:
         notes.append("the last line is cut off")
-    return f"{what} {reading.file_id} ({'; '.join(notes)})" if notes else f"{what} {reading.file_id}"
+    return f"{what} {tally.file_id} ({'; '.join(notes)})" if notes else f"{what} {tally.file_id}"

@@ -5,66 +5,60 @@ from contextlib import suppress
 
 import click
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.cli.common import duration_option, emit, spool_option
+from thinktui.clients import Client
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line, plural
-from thinktui.core.storage import trash
-from thinktui.core.storage.digests import RememberingCache
-from thinktui.core.storage.spool import Spool
-from thinktui.intake.sync import Outcome, Sync, recent
+from thinktui.machines import transcripts
+from thinktui.machines.local import LocalMachine
+from thinktui.machines.transcripts import Outcome
 from thinktui.settings.config import Config
 
 _PROBLEMS_LISTED = 10
 
 
-@click.command("sync")
-@click.argument("client", type=click.Choice(adapters.WITH_TRANSCRIPTS, case_sensitive=False), required=False)
+@click.command("sync", epilog=f"CLIENT is one of: {', '.join(clients.with_history())}.")
+@click.argument(
+    "name", metavar="[CLIENT]", type=click.Choice(list(clients.with_history()), case_sensitive=False), required=False
+)
 @duration_option("--since", default="7d", help="Conversations that changed in this time. Default 7d.")
 @spool_option
-def sync_command(spool: Spool, client: str | None, since: float) -> None:
-    """Read in recent conversations from the transcripts of Claude Code and Codex.
+def sync_command(machine: LocalMachine, name: str | None, since: float) -> None:
+    """Read in recent conversations from the clients' own transcripts.
 
     Their files are only read. To keep doing so live, press I in the monitor.
     """
-    clients = [client] if client else adapters.WITH_TRANSCRIPTS
-    sources, sync = recent(clients, since), Sync(spool)
-    outcomes, cache = [], RememberingCache(spool)
-    try:
-        with click.progressbar(
-            sync.read(sources), len(sources), "Reading", file=sys.stderr, hidden=not (sources and sys.stderr.isatty())
-        ) as bar:
-            for outcome in bar:
-                outcomes.append(outcome)
-                if outcome.reading and outcome.reading.stored:
-                    # Or the next `ls` would have to read all that has come in.
-                    cache.refresh([outcome.reading.file_id])
-                    cache.digest(outcome.reading.file_id)
-    finally:
-        cache.save()
-        sync.save()
+    chosen = [clients.named(name)] if name else list(clients.with_history().values())
+    recent = transcripts.recent(chosen, since)
+    is_hidden = not (recent and sys.stderr.isatty())
+    with click.progressbar(
+        transcripts.read(machine, recent), len(recent), "Reading", file=sys.stderr, hidden=is_hidden
+    ) as bar:
+        outcomes = list(bar)
     if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
         raise ThinktuiError(f"{len(failures)} of {plural(len(outcomes), 'transcript')} not stored: {failures[0]}")
-    for name in clients:
-        emit(map(one_line, _report(name, [outcome for outcome in outcomes if outcome.source.client == name])))
+    for client in chosen:
+        emit(map(one_line, _report(client, [outcome for outcome in outcomes if outcome.transcript.client is client])))
     with suppress(ThinktuiError):  # `doctor` and the monitor tell of a broken config.toml.
-        config = Config(spool)
-        emit(filter(None, (config.passed_over, trash.clear_the_old(spool, config.keep_days))))
+        config = Config(machine)
+        emit(filter(None, (config.passed_over, machine.clear_the_old(config.keep_days))))
 
 
-def _report(client: str, outcomes: list[Outcome]) -> list[str]:
-    folder = adapters.named(client).transcript_folder()
+def _report(client: Client, outcomes: list[Outcome]) -> list[str]:
     if not outcomes:
-        return [f"{client}: no recent transcripts in {folder}"]
-    readings = [outcome.reading for outcome in outcomes if outcome.reading]
-    stored = sum(each.stored for each in readings)
-    sessions = {each.file_id for each in readings if each.stored}
-    problems = [f"Passed over {outcome.source.path}: {outcome.problem}" for outcome in outcomes if outcome.problem]
+        return [f"{client.name}: no recent transcripts in {client.transcripts.watched()[0]}"]
+    tallies = [outcome.tally for outcome in outcomes if outcome.tally]
+    stored = sum(each.stored for each in tallies)
+    sessions = {each.file_id for each in tallies if each.stored}
+    problems = [
+        f"Passed over {outcome.transcript.source.path}: {outcome.problem}" for outcome in outcomes if outcome.problem
+    ]
     counts = (
-        (sum(not (outcome.reading or outcome.problem) for outcome in outcomes), "unchanged transcript"),
-        (sum(each.cleared for each in readings), "cleared event"),
-        (sum(each.damaged for each in readings), "damaged line"),
-        (sum(each.is_cut_off for each in readings), "unfinished last line"),
+        (sum(not (outcome.tally or outcome.problem) for outcome in outcomes), "unchanged transcript"),
+        (sum(each.cleared for each in tallies), "cleared event"),
+        (sum(each.damaged for each in tallies), "damaged line"),
+        (sum(each.is_cut_off for each in tallies), "unfinished last line"),
         (len(problems), "unreadable transcript"),
     )
     parts = [
@@ -73,4 +67,4 @@ def _report(client: str, outcomes: list[Outcome]) -> list[str]:
     ]
     if passed := ", ".join(plural(count, noun) for count, noun in counts if count):
         parts.append(f"passed over {passed}")
-    return [f"{client}: {'; '.join(parts)}", *problems[:_PROBLEMS_LISTED]]
+    return [f"{client.name}: {'; '.join(parts)}", *problems[:_PROBLEMS_LISTED]]

@@ -12,24 +12,24 @@ from itertools import chain, count, cycle
 from pathlib import Path
 from typing import Any, assert_never
 
-from thinktui.clients.connection import Connection, ConnectionFailed
 from thinktui.core.model.fields import MESSAGE_HEADING
 from thinktui.core.model.text import one_line
-from thinktui.core.storage.spool import Spool
 from thinktui.demo.stories import STORIES, Beat, Call, Finishes, Hears, Runs, Story, Summarises
+from thinktui.machines.local import LocalMachine
+from thinktui.setup.connection import Connection, ConnectionFailed
 
 _USERS_SETTINGS = ("MAX_HISTORY_SIZE", "THINK_MAX_LENGTH", "THINKTUI_TOOLS", "THINKTUI_HOOKS", "CLAUDE_CODE_SESSION_ID")
 _LONGEST_SHOWN_SECONDS = 2.5
 
 
 class Client:
-    def __init__(self, story: Story, spool: Spool, folder: Path) -> None:
+    def __init__(self, story: Story, machine: LocalMachine, folder: Path) -> None:
         project = folder / story.project
         (project / ".git").mkdir(parents=True)
         (project / ".git" / "HEAD").write_text(f"ref: refs/heads/{story.git_branch}\n")
         self._story = story
         self._transcript = project / "transcript.jsonl"
-        self._flags = ["--spool", str(spool.root), "--project", str(project)]
+        self._flags = ["--spool", str(machine.root), "--project", str(project)]
         self._env = {name: value for name, value in os.environ.items() if name not in _USERS_SETTINGS}
         self._hook: subprocess.Popen[bytes] | None = None
         self._is_closed = False
@@ -150,16 +150,16 @@ class Agent:
 
 
 @contextmanager
-def running_demo(speed: float = 1) -> Iterator[Spool]:
+def running_demo(speed: float = 1) -> Iterator[LocalMachine]:
     stop = threading.Event()
     with tempfile.TemporaryDirectory(prefix="thinktui-demo-", ignore_cleanup_errors=True) as folder:
-        spool = Spool(Path(folder) / "spool")
-        spool.create()
-        clients = [Client(story, spool, Path(folder)) for story in STORIES]
+        machine = LocalMachine(Path(folder) / "spool")
+        machine.spool.create()
+        clients = [Client(story, machine, Path(folder)) for story in STORIES]
         try:
             for story, client in zip(STORIES, clients, strict=True):
                 threading.Thread(target=Agent(story, client, stop, speed).play, daemon=True).start()
-            yield spool
+            yield machine
         finally:
             stop.set()
             for client in clients:

@@ -18,8 +18,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 
-from thinktui.adapters.events import Answer, Answered, Call, Json
-from thinktui.adapters.payloads import items, member, text
+from thinktui.clients.events import Answer, Answered, Call, Json
+from thinktui.clients.payloads import items, member, text
+from thinktui.core import processes
+from thinktui.core.files import replace_file
 from thinktui.core.model.digest import WAITING_SECONDS, digest_of
 from thinktui.core.model.entries import Action, Author
 from thinktui.core.model.session import Session
@@ -27,12 +29,12 @@ from thinktui.core.model.text import one_line
 from thinktui.core.recording.delivery import add_notice
 from thinktui.core.recording.talkback import send_reply
 from thinktui.core.storage import presence
-from thinktui.core.storage.files import replace_file
 from thinktui.core.storage.reader import SessionReader
 from thinktui.core.storage.spool import Spool
 from thinktui.core.storage.writer import Writer
-from thinktui.intake.checking import Hooked, check
+from thinktui.intake.between_hooks import check
 from thinktui.intake.conversation import Conversation
+from thinktui.intake.hooked import Hooked
 from thinktui.intake.recorder import Recorder
 
 _LOOK_SECONDS = 0.25
@@ -41,11 +43,9 @@ _LONGEST_ANSWER_BYTES = 100_000
 
 def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> Json | None:
     """What to print, to pass the answer on."""
-    spool, file_id, adapter = Spool(conversation.spool.root), conversation.file_id, conversation.adapter
-    hooked, reader = (
-        Hooked(adapter, conversation.memory),
-        SessionReader(spool.sessions.path(file_id), Session),
-    )
+    spool, file_id, hooks = Spool(conversation.spool.root), conversation.file_id, conversation.client.hooks
+    hooked = Hooked(conversation.client, conversation.memory)
+    reader = SessionReader(spool.sessions.path(file_id), Session)
     reader.refresh()
     seq = next((seq for seq, line in reader.session.activity.changed_by.items() if line == line_seq), 0)
     asked = reader.session.entries.get(seq)
@@ -67,7 +67,7 @@ def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> Js
         nonlocal call
         if not is_still_asked():
             return None
-        call = adapter.as_it_stands(call)
+        call = hooks.as_it_stands(call)
         request = {"session": file_id, "seq": seq, "tool": call.name, "category": call.category}
         return json.dumps(request | {"arguments": call.shown, "folder": conversation.origin.folder}).encode() + b"\n"
 
@@ -77,10 +77,10 @@ def wait_for_answer(conversation: Conversation, call: Call, line_seq: int) -> Js
         answer = _serve(listener, request_now, hooked.pid)
     if answer is None:
         return None
-    if not adapter.confirms_answers:
+    if not hooks.confirms_answers:
         with suppress(OSError):
             Recorder(conversation).add_answer(Call("", None, asked.by.call_id or ""), answer)
-    return adapter.decision(call, answer)
+    return hooks.decision(call, answer)
 
 
 def record_outcome(recorder: Recorder, event: Answered) -> None:
@@ -94,7 +94,7 @@ def record_outcome(recorder: Recorder, event: Answered) -> None:
     )
     if event.answer.message.strip():
         send_reply(spool, conversation.file_id, event.answer.message)
-    add_notice(Writer(spool), conversation.file_id, Author(conversation.adapter.name), words)
+    add_notice(Writer(spool), conversation.file_id, Author(conversation.client.name), words)
 
 
 @contextmanager
@@ -165,5 +165,5 @@ def _refuse_the_agent(peer: socket.socket, client: int | None) -> None:
     """Where the system says who is calling, a process that the client itself started is turned away."""
     if client and sys.platform == "linux":
         pid = struct.unpack("3i", peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
-        if presence.descends_from(pid, client):
+        if processes.descends_from(pid, client):
             raise PermissionError

@@ -5,14 +5,14 @@ import json
 import os
 import sys
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.hooks import MAX_EVENT_BYTES
-from thinktui.hooks.handling import handle_event, is_switched_off, log_problem
+from thinktui.hooks.one_event import handle_event, is_switched_off, log_problem
 
-_USAGE = f"""Usage: thinktui-hook CLIENT [--spool DIR] [--project NAME] [--answers on]
+_USAGE = """Usage: thinktui-hook CLIENT [--spool DIR] [--project NAME] [--answers on]
 
-Records one event, which a client sends as JSON on standard input. CLIENT is one of {", ".join(adapters.NAMES)}.
+Records one event, which a client sends as JSON on standard input. CLIENT is one of {}.
 `thinktui install CLIENT --hooks` sets a client up to run it."""
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     gc.disable()
     words = sys.argv[1:]
     if "--help" in words or "-h" in words or (sys.stdin and sys.stdin.isatty()):
-        print(_USAGE)
+        print(_USAGE.format(", ".join(name for name, each in clients.every().items() if each.has("hooks"))))
         return
     options = dict(zip(words[1::2], words[2::2], strict=False))
     spool = HookSpool(options.get("--spool"))
@@ -42,15 +42,15 @@ def main() -> None:
 
 
 def handle(
-    client: str, data: bytes, spool: HookSpool, project: str | None, *, answers: bool = False
+    name: str, data: bytes, spool: HookSpool, project: str | None, *, answers: bool = False
 ) -> dict[str, object] | None:
-    adapter = adapters.named(client)
+    client = clients.named(name)
     if len(data) > MAX_EVENT_BYTES:
         raise ValueError(f"an event of more than {MAX_EVENT_BYTES >> 20} MB was passed over")
     payload = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     if not isinstance(payload, dict):
         raise ValueError("the event is not a JSON object")
-    return handle_event(adapter, payload, spool, project, answers=answers)
+    return handle_event(client, payload, spool, project, answers=answers)
 
 
 def _read_event() -> bytes:

@@ -8,13 +8,14 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
+from thinktui.core import processes
+from thinktui.core.model.checksum import checksum
 from thinktui.core.model.entries import Author, Record, Reply, TurnMark
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session
 from thinktui.core.recording import offers
 from thinktui.core.recording.delivery import POLL_SECONDS, deliver
 from thinktui.core.storage import holds, presence
-from thinktui.core.storage.claims import checksum
 from thinktui.core.storage.hook_spool import LOCK_SECONDS
 from thinktui.core.storage.reader import SessionReader, read_session
 from thinktui.core.storage.spool import Spool
@@ -78,7 +79,7 @@ def wait_out_hold(conversation: Conversation, file_id: str, call: str, call_seq:
         return has_gone()
 
     with _watching_the_client(conversation, spool) as has_gone:
-        if wait := holds.Wait.begin(spool, file_id, presence.process_name(os.getpid()), call):
+        if wait := holds.Wait.begin(spool, file_id, processes.process_name(os.getpid()), call):
             with wait.ending():
                 _wait_while(wait.goes_on, has_left)
         else:

@@ -1,7 +1,7 @@
 """An idle client's plugin asks whether there is a reply to start a turn with, or says that it could not."""
 
-from thinktui.adapters.events import Json
-from thinktui.adapters.payloads import text
+from thinktui.clients.events import Json
+from thinktui.clients.payloads import text
 from thinktui.core.model.text import one_line
 from thinktui.core.recording import offers
 from thinktui.core.recording.delivery import add_notice

@@ -1,84 +1,73 @@
-"""What is remembered of one conversation between events, in a small file under `conversations/`."""
+"""One conversation, while its lock is held: what is remembered of it, its transcript's bookmark, and its session."""
 
-import json
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
 
-from thinktui.adapters.events import Adapter, Json, Origin
+from thinktui.clients import Client
+from thinktui.clients.contract import Origin, Source
+from thinktui.core.files import open_regular
 from thinktui.core.model import git
-from thinktui.core.storage.claims import checksum
-from thinktui.core.storage.files import open_regular
+from thinktui.core.model.checksum import checksum
+from thinktui.core.storage import memory as memories
 from thinktui.core.storage.hook_spool import LOCK_SECONDS, HookSpool, encode
 from thinktui.core.storage.locking import lock_within
-from thinktui.intake.ledger import Note
-from thinktui.intake.lines import Place
+from thinktui.core.storage.memory import Memory
+from thinktui.intake.bookmark import Bookmark, Gap
+from thinktui.intake.lines import Workplace
 
-FOLDER = "conversations"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from thinktui.intake.line_types import By
+
 _MAIN = ""
-_REMEMBERED = 50
+_REACHABLE_SESSIONS = 50
 
 
-class Memory:
-    """Losing it is harmless: the conversation goes back to its `default` session, and misses some summaries."""
+class Route:
+    """The session that an agent's actions go to."""
 
-    def __init__(self) -> None:
-        self.project = ""
-        """Settled at the first event, since the agent may change its folder."""
-        self.head_file: str | None = None
-        self.process: str | None = None
-        self.default_id = ""
-        self.routes: dict[str, list[str]] = {}
-        """By agent, the name and the file id of the session that its last thought named."""
-        self.file_ids: list[str] = []
-        """Every named session that it has been in."""
-        self.places: dict[str, list[int]] = {}
-        """How far the hooks have read each transcript: its `resume` and its `done`."""
-        self.notes: list[Note] = []
-        """The ledger of what was stored lately."""
-        self.claims: list[str] = []
-        """The names of the latest claims that its hooks left for the server."""
-        self.secrets: list[str] = []
-        """Hashes of the long values that were masked."""
-        self.prompted_at = 0.0
-        """When a hook last told of a prompt."""
-        self.context_tokens = 0
-        self.lost_at = 0.0
-        """When its session was found to be gone, with no note of a purge."""
-        self.conversation = self.folder = self.transcript = ""
-        self.window: dict[str, str] = {}
-        """The variables by which terminals name a pane."""
-        self.is_headless = self.answers = self.watches_mail = self.has_reviewer = self.has_asked = False
-        self.agents: list[str] = []
-        """The sub-agents that are at work."""
-        self.is_in_turn = False
+    def __init__(self, name: str, file_id: str) -> None:
+        self.name, self.file_id = name, file_id
 
 
 class Conversation:
     """Open, it keeps the conversation's other hooks waiting, so that parallel calls read no transcript twice."""
 
-    def __init__(self, spool: HookSpool, adapter: Adapter, origin: Origin, project: str | None) -> None:
+    def __init__(
+        self, spool: HookSpool, client: Client, origin: Origin, project: str | None, source: Source | None = None
+    ) -> None:
         self.spool = spool
-        self.adapter, self.origin = adapter, origin
+        self.client, self.origin = client, origin
         self.owner = f"conversation:{origin.conversation}"
-        self.path = spool.path(FOLDER, f"{adapter.name}-{checksum(origin.conversation)}.json")
+        self.path = spool.path(memories.FOLDER, f"{client.name}-{checksum(origin.conversation)}.json")
         self.is_locked = self.is_new = False
         self.is_cancelled: Callable[[], bool] | None = None
         """In the server, whether the client has stopped waiting for this event's answer."""
         self.memory = Memory()
+        self.source = source
+        """Its transcript: by default, the one that the origin names."""
+        self.bookmark = Bookmark(origin.conversation)
         self._given_project = project
         self._descriptor: int | None = None
-        self._saved = b""
+        self._saved = self._saved_bookmark = b""
 
-    def __enter__(self) -> "Conversation":
+    def __enter__(self) -> Conversation:
         self.spool.create()
         self._descriptor = open_regular(self.path, os.O_RDWR | os.O_CREAT)
         self.is_locked = lock_within(self._descriptor, self.spool.lock_seconds)
         self._saved = os.read(self._descriptor, 1 << 20)
-        if not self.is_locked:
-            # The event is still recorded. The hook that is stuck keeps the right to save.
-            self.origin.transcript = ""
+        if memory := Memory.of(self._saved):
+            self.memory = memory
+        else:
+            self._begin()
+        if self.is_locked:
+            self._open_bookmark()
+        else:
+            # The event is still recorded. The hook that is stuck keeps the right to read and to save.
+            self.source = None
             self.release(save=False)
-        self._recall()
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
@@ -89,35 +78,33 @@ class Conversation:
             return
         descriptor, self._descriptor = self._descriptor, None
         try:
-            memory = self.memory
-            memory.places = dict(list(memory.places.items())[-_REMEMBERED:])
-            if save and (data := encode(vars(memory))) != self._saved:
-                os.lseek(descriptor, 0, os.SEEK_SET)
-                os.ftruncate(descriptor, os.write(descriptor, data))
+            if save:
+                self._save(descriptor)
         finally:
             os.close(descriptor)
 
     @property
     def session_name(self) -> str:
-        return self._route[0]
+        return self._route.name
 
     @property
     def file_id(self) -> str:
-        return self._route[1]
+        return self._route.file_id
 
     @property
     def reachable_ids(self) -> list[str]:
         """Where the user may have left a reply or a hold for this agent."""
-        return list(dict.fromkeys([self.file_id, self.memory.default_id, *self.memory.file_ids[-_REMEMBERED:]]))
+        latest = self.memory.file_ids[-_REACHABLE_SESSIONS:]
+        return list(dict.fromkeys([self.file_id, self.memory.default_id, *latest]))
 
-    def place(self, *, is_now: bool = False) -> Place:
+    def workplace(self, *, is_now: bool = False) -> Workplace:
         project, folder = self.memory.project, self.origin.folder
         is_folder = os.path.isabs(project) or project[1:3] in (":\\", ":/")
         root = project if is_folder else self.origin.workspace
         if not root:
             repository = git.find_repository(folder)
             root = repository[0] if repository else folder
-        return Place(root, folder or root, is_now=is_now, secrets=self.memory.secrets)
+        return Workplace(root, folder or root, is_now=is_now, secrets=self.memory.secrets)
 
     def key(self, name: str) -> dict[str, str]:
         return {"name": name, "project": self.memory.project} | ({"owner": self.owner} if name == "default" else {})
@@ -144,33 +131,49 @@ class Conversation:
         if found and head and git.repository_of(found[1]) == git.repository_of(head):
             self.memory.head_file = found[1]
 
-    def author(self) -> Json:
-        head = self.memory.head_file
-        facts = {"git_branch": head and git.branch_in(head), "agent": self.origin.agent}
-        known = {name: value for name, value in (facts | {"process": self.memory.process}).items() if value}
-        return {"client": self.adapter.name, "conversation": checksum(self.origin.conversation), **known}
+    def author(self) -> By:
+        by: By = {"client": self.client.name, "conversation": checksum(self.origin.conversation)}
+        if self.memory.head_file and (branch := git.branch_in(self.memory.head_file)):
+            by["git_branch"] = branch
+        if self.origin.agent:
+            by["agent"] = self.origin.agent
+        if self.memory.process:
+            by["process"] = self.memory.process
+        return by
 
     @property
-    def _route(self) -> list[str]:
-        routes = self.memory.routes
-        return routes.get(self.origin.agent) or routes.get(_MAIN) or ["default", self.memory.default_id]
+    def _route(self) -> Route:
+        for agent in (self.origin.agent, _MAIN):
+            if agent in self.memory.routes:
+                return Route(*self.memory.routes[agent])
+        return Route("default", self.memory.default_id)
 
-    def _recall(self) -> None:
-        try:
-            known = json.loads(self._saved)
-        except ValueError:
-            known = None
-        if not (isinstance(known, dict) and known.get("default_id")):
-            self._begin()
+    def _open_bookmark(self) -> None:
+        self.source = self.source or self.client.transcripts.source_of(self.origin)
+        if self.source is None:
             return
-        memory = self.memory
-        vars(memory).update({name: known[name] for name in known.keys() & vars(memory).keys()})
-        # As release 0.1 wrote it, which left no note of a purge.
-        if offsets := known.get("offsets"):
-            memory.places = {path: [offset, offset] for path, offset in offsets.items()}
-            memory.prompted_at, memory.file_ids = 1, [file_id for _, file_id in memory.routes.values()]
-            if not any(map(self.spool.has_session, self.reachable_ids)):
-                memory.lost_at = os.stat(self.path).st_mtime
+        saved = Bookmark.load(self.spool, self.client.name, self.source)
+        if saved and saved.conversation == self.origin.conversation:
+            self.bookmark, self._saved_bookmark = saved, saved.encoded()
+        elif place := self.memory.places.pop(self.source.path, None):
+            self._take_over(place)
+
+    def _take_over(self, place: object) -> None:
+        """From the hooks of an earlier release, which may have stored a prompt or last words ahead of that place."""
+        bookmark, memory = self.bookmark, self.memory
+        bookmark.place, bookmark.hooked_since = place, memory.prompted_at
+        bookmark.pass_over(Gap(None, place))
+        if memory.is_in_turn:
+            bookmark.prompts = [memory.prompted_at]
+        else:
+            bookmark.last_words_by = bookmark.made_at + 1
+
+    def _save(self, descriptor: int) -> None:
+        if self.source and self.bookmark.encoded() != self._saved_bookmark:
+            self.bookmark.save(self.spool, self.client.name, self.source)
+        if (data := encode(vars(self.memory))) != self._saved:
+            os.lseek(descriptor, 0, os.SEEK_SET)
+            os.ftruncate(descriptor, os.write(descriptor, data))
 
     def _begin(self) -> None:
         from thinktui.core.model.entries import SessionKey

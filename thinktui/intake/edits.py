@@ -2,11 +2,11 @@
 
 import os
 
-from thinktui.adapters.events import Edit, Json
+from thinktui.clients.events import Edit, Json
+from thinktui.core.files import open_regular
+from thinktui.core.model.checksum import checksum
 from thinktui.core.model.diffs import Hunk, hunks_between, hunks_of_replacement, lines_of, read_hunks
 from thinktui.core.model.masking import mask
-from thinktui.core.storage.claims import checksum
-from thinktui.core.storage.files import open_regular
 from thinktui.intake.secrets import values_in
 
 KEPT_DIFF_CHARACTERS = 100_000

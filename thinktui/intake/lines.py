@@ -1,9 +1,11 @@
 """The line that stands for a neutral event: masked, cut, and still without its envelope."""
 
+from __future__ import annotations
+
 import os
 import re
 
-from thinktui.adapters.events import (
+from thinktui.clients.events import (
     Approved,
     Asked,
     Began,
@@ -13,13 +15,12 @@ from thinktui.adapters.events import (
     Ended,
     Event,
     Finished,
-    Json,
     Marked,
     Prompted,
     Spoke,
     Titled,
 )
-from thinktui.adapters.payloads import (
+from thinktui.clients.payloads import (
     KEPT_CHARACTERS,
     KEPT_WORDS_CHARACTERS,
     cut_short,
@@ -32,19 +33,17 @@ from thinktui.adapters.payloads import (
 )
 from thinktui.core.model.known_secrets import KnownSecrets, without
 from thinktui.core.model.masking import mask
+from thinktui.core.model.our_tools import OUR_TOOLS
 from thinktui.core.model.readable import without_json
 from thinktui.core.storage.hook_spool import timestamp
 from thinktui.intake.secrets import masked_throughout, source_of
 
-# The longer of two names that end alike comes first.
-OUR_TOOLS = (
-    "sequentialthinking_tools",
-    "sequentialthinking",
-    "sequential_thinking",
-    "get_thinking_history",
-    "clear_thinking_history",
-    "think",
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Unpack
+
+    from thinktui.intake.line_types import By, Details, Line
+
 _SUBJECT_KEYS = (
     *("command", "cmd", "pattern", "query", "url", "file_path", "filePath", "notebook_path", "dir_path", "path"),
     *("question", "description", "title", "skill", "prompt", "message"),
@@ -54,7 +53,7 @@ _SUBJECT_CHARACTERS = 200
 _KEPT_BODY_CHARACTERS = 30_000
 
 
-class Place:
+class Workplace:
     """Where a conversation works."""
 
     def __init__(self, root: str, folder: str, *, is_now: bool = False, secrets: list[str] | None = None) -> None:
@@ -76,7 +75,7 @@ def is_thinking(call: Call) -> bool:
     return bool(tool and "history" not in tool and text(call.arguments, "thought").strip())
 
 
-def thought_line(event: Ended) -> Json:
+def thought_line(event: Ended) -> Line:
     """It stands for a thought until `thoughts.store` reads it. It is not masked yet, and is never stored as it is."""
     refusal = ""
     if event.state in ("failed", "skipped"):
@@ -115,21 +114,21 @@ def _as_the_server_reads(given: object) -> str | None:
         return None
 
 
-def line_of(event: Event, place: Place) -> Json | None:
-    line = _line_of(event, place)
-    return line and masked_throughout(line, event, place.secrets)
+def line_of(event: Event, workplace: Workplace) -> Line | None:
+    line = _line_of(event, workplace)
+    return line and masked_throughout(line, event, workplace.secrets)
 
 
-def _line_of(event: Event, place: Place) -> Json | None:
+def _line_of(event: Event, workplace: Workplace) -> Line | None:
     match event:
         case Prompted() if event.text:
             return _line("prompt", event, thought=masked_and_cut(event.text, KEPT_WORDS_CHARACTERS))
         case Spoke() if words := masked_and_cut(event.text.strip(), KEPT_WORDS_CHARACTERS):
             return _line(event.kind, event, thought=words, said_at=timestamp(event.at) if event.at else None)
         case Began():
-            return _action(event, event.call, place, "asking" if event.call.asks else "running")
+            return _action(event, event.call, workplace, "asking" if event.call.asks else "running", {})
         case Asked() if event.call and not our_tool(event.call):
-            return _action(event, event.call, place, "asking")
+            return _action(event, event.call, workplace, "asking", {})
         case Asked():
             question = event.question or (f"may it use {event.call.name}?" if event.call else "")
             return _line("turn", event, state="asks", question=masked_and_cut(question, 200))
@@ -139,20 +138,12 @@ def _line_of(event: Event, place: Place) -> Json | None:
         case Prompted():
             return _line("turn", event, state="resumed")
         case Ended():
-            output = terminal_text(event.output)
-            outcome = (
-                _of_a_command(event, output) if event.call.category == "shell" and event.state != "skipped" else {}
-            )
-            took = None if event.duration_ms is None else max(0, event.duration_ms)
-            outcome |= {
-                "output": masked_and_cut(output, source=source_of(event.call)),
-                "exit_code": event.exit_code,
-                "duration_ms": took,
-            }
-            return _action(event, event.call, place, event.state, **outcome)
+            return _action(event, event.call, workplace, event.state, _outcome_of(event))
         case Finished():
-            going_on = {"still_working": event.still_working, "background_shells": event.background_shells or None}
-            return _line("turn", event, state="ended", error=_one_line(event.error), **going_on)
+            error, shells = _one_line(event.error), event.background_shells or None
+            return _line(
+                "turn", event, state="ended", error=error, still_working=event.still_working, background_shells=shells
+            )
         case Marked():
             return _line("turn", event, state=event.state, error=_one_line(event.error))
         case Delegated() if event.agent:
@@ -164,7 +155,7 @@ def _line_of(event: Event, place: Place) -> Json | None:
     return None
 
 
-def fields_of(call: Call, place: Place) -> Json:
+def fields_of(call: Call, workplace: Workplace) -> Details:
     if not call.name:
         return {}
     arguments = call.arguments
@@ -179,8 +170,8 @@ def fields_of(call: Call, place: Place) -> Json:
     paths = ", ".join(edit.path for edit in call.edits)
     subject = mask((call.subject or paths or known)[:4000])
     subject = subject or (_in_a_row(without_json(whole)) if is_json else stored)
-    subject = _shortened(subject.replace(f"{place.root}{os.sep}", "") if os.path.isabs(place.root) else subject)
-    fields: Json = {"thought": f"{call.name} {subject}".strip(), "tool_name": call.name, "category": call.category}
+    subject = _shortened(subject.replace(f"{workplace.root}{os.sep}", "") if os.path.isabs(workplace.root) else subject)
+    fields: Details = {"thought": f"{call.name} {subject}".strip(), "tool_name": call.name, "category": call.category}
     fields |= {"subject": subject, "input": stored}
     # JSON that has been cut cannot be spelt out later.
     if call.body or (is_json and len(whole) > KEPT_CHARACTERS and not (call.edits or call.todos)):
@@ -190,33 +181,42 @@ def fields_of(call: Call, place: Place) -> Json:
     return fields
 
 
-def _action(event: Event, call: Call, place: Place, state: str, **outcome: object) -> Json:
-    folder = os.path.join(place.folder, call.folder)
+def _action(event: Event, call: Call, workplace: Workplace, state: str, outcome: Details) -> Line:
+    folder = os.path.join(workplace.folder, call.folder)
     values: set[str] = set()
     if call.edits:
         from thinktui.intake import edits
 
-        if place.is_now:
+        if workplace.is_now:
             look = edits.look_after if isinstance(event, Ended) else edits.look_before
             for edit in call.edits:
                 look(edit, folder)
-        outcome["files"] = edits.files_of(call.edits, place.root, folder)
+        outcome["files"] = edits.files_of(call.edits, workplace.root, folder)
         values = edits.secret_values(call.edits, folder)
     if call.category == "shell" and "git" in call.text:
         outcome["discards_in"] = _tree_at_risk(call.text, folder)
-    fields = fields_of(call, place) | outcome
+    fields = fields_of(call, workplace) | outcome
+    fields["state"] = state
     if values:
-        place.secrets.learn(values)
-        fields |= {name: without(values, fields.get(name), are_sure=True) for name in ("input", "files", "output")}
-    return {"thought": "", "tool_name": ""} | _line("action", event, call.id, **fields, state=state)
+        workplace.secrets.learn(values)
+        fields["input"] = without(values, fields.get("input", ""), are_sure=True)
+        fields["output"] = without(values, fields.get("output", ""), are_sure=True)
+        fields["files"] = without(values, fields["files"], are_sure=True)
+    return {"thought": "", "tool_name": "", **_line("action", event, call.id, **fields)}
 
 
-def _of_a_command(event: Ended, output: str) -> Json:
-    from thinktui.core.model.shell import commits_made
-    from thinktui.core.model.test_runs import verdict_of
+def _outcome_of(event: Ended) -> Details:
+    output = terminal_text(event.output)
+    outcome: Details = {"output": masked_and_cut(output, source=source_of(event.call)), "exit_code": event.exit_code}
+    if event.duration_ms is not None:
+        outcome["duration_ms"] = max(0, event.duration_ms)
+    if event.call.category == "shell" and event.state != "skipped":
+        from thinktui.core.model.shell import commits_made
+        from thinktui.core.model.test_runs import verdict_of
 
-    commits = commits_made(event.call.text, output, succeeded=event.status == 0)
-    return {"tests": verdict_of(event.call.text, output, event.status), "commits": commits or None}
+        outcome["tests"] = verdict_of(event.call.text, output, event.status)
+        outcome["commits"] = commits_made(event.call.text, output, succeeded=event.status == 0) or None
+    return outcome
 
 
 def _tree_at_risk(command: str, folder: str) -> str:
@@ -231,9 +231,14 @@ def _tree_at_risk(command: str, folder: str) -> str:
     return found[0] if found else ""
 
 
-def _line(kind: str, event: Event, call_id: str = "", /, **fields: object) -> Json:
-    by = {name: value for name, value in (("call_id", call_id), ("agent", event.agent)) if value}
-    return {"kind": kind, "by": by, **{name: value for name, value in fields.items() if value not in (None, "")}}
+def _line(kind: str, event: Event, call_id: str = "", /, **details: Unpack[Details]) -> Line:
+    by: By = {}
+    if call_id:
+        by["call_id"] = call_id
+    if event.agent:
+        by["agent"] = event.agent
+    given = {name: value for name, value in details.items() if value not in (None, "")}
+    return {"kind": kind, "by": by, **given}  # type: ignore[typeddict-item]
 
 
 def _in_a_row(members: str) -> str:

@@ -1,12 +1,18 @@
 """Masks in every field of an event's line what masking has found in any one of them, or in an earlier event."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 
-from thinktui.adapters.events import Asked, Began, Call, Edit, Ended, Event, Json, Prompted, Spoke
-from thinktui.adapters.payloads import terminal_text, text
+from thinktui.clients.events import Asked, Began, Call, Edit, Ended, Event, Prompted, Spoke
+from thinktui.clients.payloads import terminal_text, text
 from thinktui.core.model.known_secrets import KnownSecrets, without
 from thinktui.core.model.masking import MASK, mask, mask_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from thinktui.intake.line_types import Line
 
 _READ_CHARACTERS = 20_000
 """Of each end of a text. No more than that is stored."""
@@ -19,16 +25,14 @@ def source_of(call: Call) -> str:
     )
 
 
-def masked_throughout(line: Json, event: Event, known: KnownSecrets) -> Json:
+def masked_throughout(line: Line, event: Event, known: KnownSecrets) -> Line:
     spelt = "\n".join(_strings(line))
     found = known.found_in(spelt)
     # Few lines have a mask, so few events are gone through twice.
     if MASK in spelt:
         _collect(event, found)
         known.learn(found)
-    masked = without(found, line)
-    assert isinstance(masked, dict)
-    return masked
+    return without(found, line)
 
 
 def values_in(edit: Edit, file_text: str | None) -> set[str]:

@@ -1,166 +1,192 @@
-"""Finds the clients' recent transcripts, and reads what is new in them: once, or for as long as it is let."""
+"""Reads in what the user has asked for: a file, or the clients' recent transcripts, once or live."""
 
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from glob import glob
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from threading import Event
 from typing import NamedTuple
 
-import msgspec
-
-from thinktui import __version__, adapters
-from thinktui.adapters.events import Adapter
-from thinktui.core.model.entries import DECODE_ERRORS
-from thinktui.core.model.errors import SpoolError
-from thinktui.core.storage.files import open_regular, read_regular, replace_file
+from thinktui.clients import Client
+from thinktui.clients.contract import Origin, Source
+from thinktui.core.files import open_regular
+from thinktui.core.model.entries import Record, SessionKey, decode_line
+from thinktui.core.model.errors import SpoolBusy, SpoolError
+from thinktui.core.model.fields import DEFAULT_SESSION
+from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.leftovers import forget_the_old
-from thinktui.core.storage.spool import Spool
-from thinktui.intake.copying import Copier, Reading, open_transcript
+from thinktui.core.storage.spool import LOCK_SECONDS, Spool
+from thinktui.intake.bookmark import Bookmark, Gap
+from thinktui.intake.conversation import Conversation
+from thinktui.intake.reader import Stretch, Tally
+from thinktui.intake.recorder import Recorder
+from thinktui.intake.sifting import Scope
+from thinktui.intake.stored import Sessions, Stored
 
 RECENT_SECONDS = 7 * 86400
 NOTHING_IN_IT = "it holds no conversation that this release can read"
 _RESCAN_SECONDS = 60
-_SAVE_SECONDS = 10
+_TRIES = 5
+_EVERYTHING = Scope(has_past=True)
 
 
-class Source(NamedTuple):
-    """A transcript on disk."""
-
-    is_sub_agents: bool
-    modified: float
-    path: str
-    size: int
-    client: str
+class Transcript(NamedTuple):
+    client: Client
+    source: Source
 
 
 class Outcome(NamedTuple):
-    source: Source
-    reading: Reading | None = None
+    transcript: Transcript
+    tally: Tally | None = None
     """None if it has not changed since it was last read, or if there is a problem."""
     problem: str = ""
     """With the transcript."""
     failure: SpoolError | None = None
 
 
-def recent(clients: Iterable[str], seconds: float = RECENT_SECONDS) -> list[Source]:
-    """Conversations before sub-agents, and the oldest first, so that each comes after what it started from."""
+def recent(clients: Iterable[Client], seconds: float = RECENT_SECONDS) -> list[Transcript]:
     since = time.time() - seconds
-    sources = []
-    for adapter in map(adapters.named, clients):
-        folder = os.path.normpath(adapter.transcript_folder())
-        for pattern in adapter.transcript_files:
-            for inner in glob(os.path.normpath(pattern), root_dir=folder, include_hidden=True):
-                source = _source(adapter, pattern, os.path.join(folder, inner))
-                if source and source.modified >= since:
-                    sources.append(source)
-    return sorted(sources)
+    return _in_order(Transcript(client, source) for client in clients for source in client.transcripts.recent(since))
 
 
-def _source(adapter: Adapter, pattern: str, path: str) -> Source | None:
-    try:
-        found = os.stat(path)
-    except OSError:
-        return None
-    return Source(pattern != adapter.transcript_files[0], found.st_mtime, path, found.st_size, adapter.name)
-
-
-class _Saved(msgspec.Struct):
-    version: str
-    """A later release may find more in the same transcript, and so reads it again."""
-    places: dict[str, tuple[float, int, tuple[int, int]]]
+def _in_order(transcripts: Iterable[Transcript]) -> list[Transcript]:
+    """Conversations before sub-agents, and the oldest first, so that each comes after what it started from."""
+    return sorted(transcripts, key=lambda each: (each.source.is_sub_agents, each.source.modified, each.source.path))
 
 
 class Sync:
-    """It notes how far it has read each transcript. That only saves time: reading one again stores nothing twice."""
-
     def __init__(self, spool: Spool) -> None:
-        self._copier, self._path = Copier(spool), spool.root / "synced.json"
-        self._places: dict[str, tuple[float, int, tuple[int, int]]] = {}
-        self._is_saved = True
-        with suppress(OSError, *DECODE_ERRORS):
-            saved = msgspec.json.decode(read_regular(self._path), type=_Saved)
-            if saved.version == __version__:
-                self._places = saved.places
+        self._spool, self._hook_spool = spool, HookSpool(str(spool.root), LOCK_SECONDS)
+        self._sessions = Sessions(spool)
+        self._keys: dict[str, SessionKey | None] = {}
         forget_the_old(spool.root)
 
-    def read(self, sources: list[Source]) -> Iterator[Outcome]:
+    def read(self, transcripts: list[Transcript]) -> Iterator[Outcome]:
         """No transcript's trouble stops the others."""
         forks = []
-        for source in sources:
-            if outcome := self._read(source, puts_off_forks=True):
+        for transcript in transcripts:
+            if outcome := self._read(transcript, puts_off_forks=True):
                 yield outcome
             else:
-                forks.append(source)
-        yield from filter(None, (self._read(source, puts_off_forks=False) for source in forks))
+                forks.append(transcript)
+        yield from filter(None, (self._read(transcript, puts_off_forks=False) for transcript in forks))
 
-    def save(self) -> None:
-        if not self._is_saved:
-            oldest = time.time() - 4 * RECENT_SECONDS
-            newest = {path: place for path, place in self._places.items() if place[0] > oldest or os.path.exists(path)}
-            with suppress(OSError, ValueError):
-                replace_file(self._path, msgspec.json.encode(_Saved(__version__, newest)))
-            self._is_saved = True
-
-    def follow(self, clients: Iterable[str], stop: Event, tell: Callable[[Outcome, int], object]) -> None:
+    def follow(self, clients: list[Client], stop: Event, tell: Callable[[Outcome, int], object]) -> None:
         """Until stopped. `tell` gets each outcome, and how many transcripts are still to be read."""
-        chosen, saved_at = [adapters.named(client) for client in clients], time.monotonic()
-        try:
-            for sources in _changes(chosen, stop):
-                changed = [source for source in sources if self._has_changed(source)]
-                for count, outcome in enumerate(self.read(changed), 1):
-                    tell(outcome, len(changed) - count)
-                    if stop.is_set():
-                        return
-                if time.monotonic() > saved_at + _SAVE_SECONDS:
-                    self.save()
-                    saved_at = time.monotonic()
-        finally:
-            self.save()
+        stamps: dict[tuple[str, str], object] = {}
+        for transcripts in _changes(clients, stop):
+            changed = [each for each in transcripts if stamps.get(_name_of(each)) != each.source.stamp]
+            for count, outcome in enumerate(self.read(changed), 1):
+                # What was left out as cleared comes in once the clear is undone, with no change to its transcript.
+                if not (outcome.failure or self._has_gaps(outcome.transcript)):
+                    stamps[_name_of(outcome.transcript)] = outcome.transcript.source.stamp
+                tell(outcome, len(changed) - count)
+                if stop.is_set():
+                    return
 
-    def _has_changed(self, source: Source) -> bool:
-        return self._places.get(source.path, ())[:2] != (source.modified, source.size)
+    def bring_in(self, transcript: Transcript) -> Tally:
+        """For `import`, which also brings back a session whose file the user has deleted."""
+        if (origin := transcript.client.transcripts.origin(transcript.source)) is None:
+            return Tally()
+        with self._conversation(transcript, origin) as conversation:
+            if not Stored(self._sessions, conversation).exists:
+                conversation.bookmark.start_over()
+        return self._copy(transcript, origin) or Tally(conversation.file_id)
 
-    def _read(self, source: Source, *, puts_off_forks: bool) -> Outcome | None:
-        if not self._has_changed(source):
-            return Outcome(source)
-        adapter, (_, _, place) = adapters.named(source.client), self._places.get(source.path, (0, 0, (0, 0)))
+    def _has_gaps(self, transcript: Transcript) -> bool:
+        bookmark = Bookmark.load(self._hook_spool, transcript.client.name, transcript.source)
+        return bool(bookmark and bookmark.gaps)
+
+    def _read(self, transcript: Transcript, *, puts_off_forks: bool) -> Outcome | None:
+        client, source = transcript
+        bookmark = Bookmark.load(self._hook_spool, client.name, source)
+        if bookmark and bookmark.stamp == source.stamp and not bookmark.gaps:
+            return Outcome(transcript)
         try:
-            with open(open_regular(source.path), "rb") as opened:
-                file = open_transcript(opened, adapter, source.path, place)
-                if (origin := file.origin()) is None:
-                    return Outcome(source, problem=NOTHING_IN_IT)
-                if origin.is_fork and puts_off_forks:
-                    return None
-                reading = self._copier.copy(adapter, file, origin)
+            if (origin := client.transcripts.origin(source)) is None:
+                return Outcome(transcript, problem=NOTHING_IN_IT)
+            if origin.is_fork and puts_off_forks:
+                return None
+            tally = self._copy(transcript, origin)
         except SpoolError as error:
-            return Outcome(source, failure=error)
+            return Outcome(transcript, failure=error)
         except OSError as error:
-            return Outcome(source, problem=error.strerror or str(error))
-        self._places[source.path], self._is_saved = (source.modified, source.size, reading.place), False
-        return Outcome(source, reading, "" if reading.found or place[1] else NOTHING_IN_IT)
+            return Outcome(transcript, problem=error.strerror or str(error))
+        return Outcome(transcript, tally, NOTHING_IN_IT if tally and tally.is_empty else "")
+
+    def _copy(self, transcript: Transcript, origin: Origin) -> Tally | None:
+        """None if there was nothing to read. A stretch is parsed with no lock held, so that no hook waits for it."""
+        with self._conversation(transcript, origin) as conversation:
+            tally, stretch = Tally(conversation.file_id), self._next_stretch(conversation, transcript.source)
+            is_first_reading = conversation.bookmark.place is None
+        if stretch is None:
+            return None
+        misses = 0
+        while stretch and misses < _TRIES:
+            stretch.parse()
+            with self._conversation(transcript, origin) as conversation:
+                if stretch.can_be_stored(conversation):
+                    stretch.store(Recorder(conversation), tally, Stored(self._sessions, conversation))
+                    has_read_on = not stretch.is_gap
+                else:
+                    misses, has_read_on = misses + 1, False
+                stretch = None if has_read_on else self._next_stretch(conversation, transcript.source)
+        tally.is_empty = is_first_reading and not (tally.found or misses)
+        return tally
+
+    def _next_stretch(self, conversation: Conversation, source: Source) -> Stretch | None:
+        """The gaps, oldest first, and then what follows the bookmark."""
+        bookmark = conversation.bookmark
+        if gap := next((gap for gap in bookmark.open_gaps() if self._is_due(gap, conversation)), None):
+            return Stretch(conversation, source, _EVERYTHING, gap)
+        return None if bookmark.stamp == source.stamp else Stretch(conversation, source, _EVERYTHING)
+
+    def _is_due(self, gap: Gap, conversation: Conversation) -> bool:
+        return not gap.cleared_at or Stored(self._sessions, conversation).cleared_at < gap.cleared_at
+
+    @contextmanager
+    def _conversation(self, transcript: Transcript, origin: Origin) -> Iterator[Conversation]:
+        """What fails in here is the spool, and not the transcript."""
+        client, source = transcript
+        conversation = Conversation(self._hook_spool, client, origin, "", source)
+        if not os.path.exists(conversation.path):
+            conversation = Conversation(self._hook_spool, client, origin, self._project_of(conversation.owner), source)
+        try:
+            with conversation:
+                if not conversation.is_locked:
+                    raise SpoolBusy("a hook of this conversation has kept it locked")
+                yield conversation
+        except OSError as error:
+            raise self._spool.write_error(error) from error
+
+    def _project_of(self, owner: str) -> str:
+        """The project that a server has filed this conversation's thoughts under, if any."""
+        for file_id in self._spool.sessions.ids():
+            if file_id.startswith(f"{DEFAULT_SESSION}-") and file_id not in self._keys:
+                with suppress(OSError), open(open_regular(self._spool.sessions.path(file_id)), "rb") as file:
+                    first = decode_line(file.readline(1_000_000))
+                    self._keys[file_id] = first.session if isinstance(first, Record) else None
+        for key in self._keys.values():
+            if key and key.owner == owner:
+                return key.project
+        return ""
 
 
-def _changes(chosen: list[Adapter], stop: Event) -> Iterator[list[Source]]:
+def _name_of(transcript: Transcript) -> tuple[str, str]:
+    return transcript.client.name, transcript.source.name
+
+
+def _changes(clients: list[Client], stop: Event) -> Iterator[list[Transcript]]:
     """File events are hints. A rescan stands behind them, and finds a folder that was not there before."""
     from thinktui.core.storage.watch import file_events
 
-    def present() -> dict[str, Adapter]:
-        return {os.path.realpath(folder): each for each in chosen if os.path.isdir(folder := each.transcript_folder())}
+    def present() -> set[str]:
+        folders = (folder for client in clients for folder in client.transcripts.watched())
+        return set(map(os.path.realpath, filter(os.path.isdir, folders)))
 
-    def sources_at(path: str) -> Iterator[Source | None]:
-        for folder, adapter in folders.items():
-            inner = Path(path).relative_to(folder) if Path(path).is_relative_to(folder) else Path()
-            for pattern in adapter.transcript_files:
-                if inner.match(pattern) and len(inner.parts) == pattern.count("/") + 1:
-                    yield _source(adapter, pattern, os.path.normpath(adapter.transcript_folder() / inner))
-
-    names = [adapter.name for adapter in chosen]
     while not stop.is_set():
         folders, rescan_at = present(), 0.0
-        yield recent(names)
+        yield recent(clients)
         if not folders:
             stop.wait(1)
             continue
@@ -170,10 +196,16 @@ def _changes(chosen: list[Adapter], stop: Event) -> Iterator[list[Source]]:
                 # Files can be written into a new folder before it is watched.
                 if time.monotonic() >= rescan_at or any(map(os.path.isdir, paths)):
                     rescan_at = time.monotonic() + _RESCAN_SECONDS
-                    yield recent(names)
-                else:
-                    changed = (source for path in paths for source in sources_at(path))
-                    yield sorted(filter(None, changed))
+                    yield recent(clients)
+                elif paths:
+                    yield _in_order(_touched(clients, paths))
                 if present() != folders:
                     break
         stop.wait(1)
+
+
+def _touched(clients: list[Client], paths: set[str]) -> Iterator[Transcript]:
+    for client in clients:
+        folders = tuple(os.path.realpath(folder) + os.sep for folder in client.transcripts.watched())
+        if its_own := {path for path in paths if path.startswith(folders)}:
+            yield from (Transcript(client, source) for source in client.transcripts.changed(its_own))

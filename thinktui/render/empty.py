@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.core.model.identity import project_name
 from thinktui.core.model.text import one_line, plural
-from thinktui.core.storage.presence import running_servers
-from thinktui.intake import WHAT_IS_STORED
+from thinktui.machines import WHAT_IS_STORED
 from thinktui.render.spans import Line, wrap
 from thinktui.settings.config import KeyMap
 from thinktui.view.listing import Results
@@ -42,9 +41,9 @@ def why_no_reasoning(monitor: Monitor, width: int) -> list[Line]:
     if monitor.listing is not monitor.tree or monitor.file_id not in monitor.cache.stats:
         return []
     digest = monitor.cache.digest(monitor.file_id)
-    if not digest.lacks_reasoning or digest.client not in adapters.NAMES:
+    if not digest.lacks_reasoning or digest.client not in clients.every():
         return []
-    advice = adapters.named(digest.client).reasoning_advice
+    advice = clients.named(digest.client).reasoning_advice
     return wrap([(f"No reasoning here. {advice}", "quiet italic")], width) if advice else []
 
 
@@ -98,15 +97,14 @@ def _offer(sync: SyncState, key: str) -> list[Line]:
 
 
 def _welcome(monitor: Monitor, sync_key: str) -> list[Line]:
-    cache = monitor.cache
     servers = [
         [("  ● ", "success"), (one_line(f"{server.client} · {project_name(server.project)}"), "")]
-        for server in running_servers(cache.spool)
+        for server in monitor.machine.running_servers()
     ]
     return [
         [],
         [("No thoughts yet", "bold")],
-        [("Watching ", "muted"), (one_line(_from_home(cache.spool.root)), "")],
+        [("Watching ", "muted"), (one_line(_from_home(monitor.machine.root)), "")],
         [],
         *_offer(monitor.sync, sync_key),
         [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from thinktui.core.model import guard
 from thinktui.core.model.entries import Action, AgentWords, Entry, Note, Reply, Step
 from thinktui.core.model.kinds import kind
 from thinktui.core.model.query import Query
 from thinktui.core.model.text import one_line, plural
 from thinktui.core.model.tool_names import tool_label
-from thinktui.core.recording import guard
 from thinktui.render.actions import action_mark
 from thinktui.render.prose import literal
 from thinktui.render.spans import Line, Span, joined_lines, width_of

@@ -7,7 +7,6 @@ from typing import assert_never
 
 from thinktui.core.model.entries import ReasoningSummary
 from thinktui.core.model.query import Query
-from thinktui.core.storage.clashes import shared_files
 from thinktui.render.call import call_title, draw_call
 from thinktui.render.changes import draw_change_line
 from thinktui.render.compare import draw_branches
@@ -152,7 +151,7 @@ class Painter:
             return Contents(
                 wrap([(f"No file was edited in this {'turn' if changes.turn else 'session'}.", "muted")], width)
             )
-        shared = shared_files(self._monitor.cache, changes.file_id)
+        shared = self._monitor.cache.shared_files(changes.file_id)
 
         def block(index: int) -> Block[Line]:
             line = lines[index]

@@ -3,9 +3,9 @@
 import re
 from datetime import datetime
 
+from thinktui.core.model import guard
 from thinktui.core.model.query import Query
 from thinktui.core.model.text import cut, one_line, visible
-from thinktui.core.recording import guard
 from thinktui.render.spans import Line, Mark, marked
 
 _MARKDOWN = re.compile(

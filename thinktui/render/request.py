@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from thinktui.adapters.payloads import items, parsed, text
+from thinktui.clients.payloads import items, parsed, text
 from thinktui.core.model.diffs import BoundedMatcher
 from thinktui.core.model.text import plural
 from thinktui.render.spans import Line, hanging, wrapped

@@ -4,14 +4,11 @@ import math
 import re
 from datetime import date
 
-from thinktui.core.model.digest import Digest, Need, Status, gist
+from thinktui.core.model.digest import Digest, gist
+from thinktui.core.model.replies import MAX_REPLY_CHARACTERS
+from thinktui.core.model.standing import Need, Status
 from thinktui.core.model.text import duration, one_line, plural
-from thinktui.core.recording.talkback import MAX_REPLY_CHARACTERS
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.clashes import shared_files
-from thinktui.core.storage.holds import Hold
-from thinktui.core.storage.needs import need_of
-from thinktui.core.storage.trash import Trashed
+from thinktui.machines.contract import Hold, SessionCache, Trashed
 from thinktui.render.actions import HELD_MARK
 from thinktui.render.changes import SHELL_NOTE
 from thinktui.render.facts import DOT, as_many_as_fit, entry_name
@@ -80,11 +77,11 @@ def seconds_left(hold: Hold, now: float) -> str:
 
 def status_words(cache: SessionCache, file_id: str) -> Span:
     """Clients say nothing when the user answers them, so `waiting` comes with how long ago it began."""
-    status, hold, age = cache.status(file_id), cache.holds.get(file_id), _age(cache, cache.digest(file_id))
+    status, hold, age = cache.standing(file_id).status, cache.holds.get(file_id), _age(cache, cache.digest(file_id))
     words: dict[Status, str] = {
         "waiting": f"waiting for you, {age}",
         "held": f"held {seconds_left(hold, cache.clock())}".strip() if hold else "held",
-        "done": "your turn" if need_of(cache, file_id) == "your_turn" else "done",
+        "done": "your turn" if cache.standing(file_id).need == "your_turn" else "done",
         "idle": f"idle {age}",
     }
     return words.get(status, status), STATUS_LOOKS[status][1]
@@ -108,7 +105,7 @@ def draw_heading(group: Group, today: date) -> Line:
 
 def session_look(monitor: Monitor, file_id: str) -> Span:
     need = monitor.sessions.needs.of(file_id)
-    return _NEED_LOOKS.get(need or "") or STATUS_LOOKS[monitor.cache.status(file_id)]
+    return _NEED_LOOKS.get(need or "") or STATUS_LOOKS[monitor.cache.standing(file_id).status]
 
 
 def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
@@ -135,11 +132,11 @@ def _marks(monitor: Monitor, file_id: str) -> Line:
     digest, marks = cache.digest(file_id), []
     if cache.trouble(file_id):
         marks.append(("damaged", "warning"))
-    if digest.queued and digest.phase and not cache.is_open(file_id):
+    if digest.queued and digest.phase and not cache.standing(file_id).is_open:
         marks.append(("undelivered", "warning"))
     if file_id in monitor.drafts:
         marks.append(("✎", "user"))
-    if shared_files(cache, file_id):
+    if cache.shared_files(file_id):
         marks.append(("⇄", "muted"))
     if unread := monitor.unread.count(file_id):
         marks.append((f"+{unread}", "accent"))
@@ -160,7 +157,7 @@ def _how_it_stands(monitor: Monitor, file_id: str, width: int) -> Line:
         return need_words(cache, file_id, need)
     if file_id not in needs.working:
         return tests_in_brief(digest.tests) or [(plural(digest.steps, "step") if digest.steps else "", "muted")]
-    if cache.status(file_id) == "idle":
+    if cache.standing(file_id).status == "idle":
         return [(f"quiet in {digest.running}" if digest.running else "quiet", "muted")]
     if digest.overrun:
         return joined([("past estimate", "warning"), (_progress(digest), "muted")])
@@ -324,8 +321,8 @@ def _notice(composer: Composer, cache: SessionCache) -> str:
         return "The agent is waiting, and gets your reply at once."
     if composer.is_late:
         return "The hold has ended and the call went on. Your draft is kept, and can go with the next call."
-    status = cache.status(composer.file_id)
+    status = cache.standing(composer.file_id).status
     if status == "waiting":
         return "A reply does not answer its request: use Answer, or the agent's own window."
-    is_over = status in ("done", "gone") and not cache.is_open(composer.file_id)
+    is_over = status in ("done", "gone") and not cache.standing(composer.file_id).is_open
     return "This agent has stopped. It gets the reply only if it goes on." if is_over else ""

@@ -1,7 +1,7 @@
 """The bar above the panes. Where the list is not on screen, it holds a strip of the first sessions."""
 
 from thinktui.core.model.text import one_line
-from thinktui.core.storage.trash import EXPIRY_SECONDS
+from thinktui.machines.contract import EXPIRY_SECONDS
 from thinktui.render.sessions import need_count, session_look
 from thinktui.render.spans import Line, Span, clip, joined, spread, width_of
 from thinktui.view.state import Monitor

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from thinktui.core.model import guard
 from thinktui.core.model.entries import Note, Prompt, Recommendation, Refusal, Reply, Step
 from thinktui.core.model.plans import unavailable_tools
 from thinktui.core.model.query import Query
 from thinktui.core.model.text import one_line, visible
-from thinktui.core.recording import guard
 from thinktui.render.facts import DOT, text_style
 from thinktui.render.outline import Look
 from thinktui.render.prose import literal, notable, prose

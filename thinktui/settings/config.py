@@ -9,10 +9,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from thinktui.adapters import WITH_TRANSCRIPTS
+from thinktui import clients
+from thinktui.core.files import replace_file
 from thinktui.core.model.errors import ThinktuiError
-from thinktui.core.storage.files import replace_file
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
 from thinktui.settings.commands import COMMANDS, ScreenName
 
 Occasion = Literal["waiting", "held", "clash", "error", "looping", "gone", "your_turn", "done"]
@@ -147,8 +147,8 @@ def _actions_by_key(keys: Mapping[str, tuple[str, ...]], place: str) -> dict[str
 class Config:
     """Raises `ThinktuiError` for a file that cannot be used, because Textual would pass over a bad key in silence."""
 
-    def __init__(self, spool: Spool) -> None:
-        self._spool = spool
+    def __init__(self, machine: LocalMachine) -> None:
+        self._spool = spool = machine.spool
         try:
             settings = _read(spool.config)
             self.theme = _theme(settings)
@@ -178,10 +178,10 @@ class Config:
         self._save("theme", theme)
         self.theme = theme
 
-    def remember_sync(self, clients: tuple[str, ...]) -> None:
+    def remember_sync(self, names: tuple[str, ...]) -> None:
         if self._spool.is_the_users_own:
-            self._save("sync", list(clients))
-        self.sync = clients
+            self._save("sync", list(names))
+        self.sync = names
 
     def _save(self, name: str, value: object) -> None:
         import tomlkit  # Only needed here, and slow to import.
@@ -229,7 +229,8 @@ def _keep_days(days: object) -> float | None:
 
 def _sync(settings: Mapping[str, Any]) -> tuple[str, ...]:
     given = settings.get("sync", [])
-    clients = given if isinstance(given, list) else [given]
-    if any(client not in WITH_TRANSCRIPTS for client in clients):
-        raise ValueError(f"sync takes a list of clients, of which there are {' and '.join(WITH_TRANSCRIPTS)}")
-    return tuple(dict.fromkeys(clients))
+    names = given if isinstance(given, list) else [given]
+    for name in names:
+        if not (isinstance(name, str) and name in clients.with_history()):
+            raise ValueError(f"sync takes a list of clients, of which there are {', '.join(clients.with_history())}")
+    return tuple(dict.fromkeys(names))

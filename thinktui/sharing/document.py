@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from thinktui.core.model import guard
 from thinktui.core.model.checklist import TODO_MARKS
 from thinktui.core.model.digest import Digest, digest_of
 from thinktui.core.model.entries import (
@@ -27,11 +28,10 @@ from thinktui.core.model.kinds import kind
 from thinktui.core.model.known_secrets import without
 from thinktui.core.model.masking import mask, mask_json, may_hold_secret
 from thinktui.core.model.repeats import MIN_RUN
-from thinktui.core.model.session import Session, SessionShape
+from thinktui.core.model.session import Session
 from thinktui.core.model.text import hyphenated, one_line, plural, visible
 from thinktui.core.model.tool_names import tool_label
-from thinktui.core.recording import guard
-from thinktui.core.storage.reader import SessionReader, each_shown_line
+from thinktui.machines.session_file import SessionFile
 from thinktui.render.actions import took
 from thinktui.render.facts import agent_name, intensity, reply_state
 from thinktui.render.outcome import line_counts, outcome_line, run_words
@@ -45,11 +45,9 @@ _STATE_WORDS = {"asking": "asks permission", "unknown": "no result"}
 class Document:
     """It is read only as far as a format asks, so that JSON can be written a line at a time."""
 
-    def __init__(self, path: str, file_id: str, *, raw: bool = False) -> None:
-        self._path, self._file_id, self._raw = path, file_id, raw
-        reader = SessionReader(path, SessionShape)
-        reader.refresh()
-        self.skipped = reader.session.skipped()
+    def __init__(self, file: SessionFile, *, raw: bool = False) -> None:
+        self._file, self._file_id, self._raw = file, file.file_id, raw
+        self.skipped = file.skipped()
         """What could not be read, in words; empty if nothing."""
 
     @property
@@ -67,7 +65,7 @@ class Document:
             yield line
 
     def _records(self) -> Iterator[object]:
-        for line in each_shown_line(self._path):
+        for line in self._file.shown_lines():
             record = decode_line(line)
             if not isinstance(record, Unreadable) or record.newer:
                 try:

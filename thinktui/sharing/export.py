@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from thinktui.core.files import create_beside
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import visible_json
-from thinktui.core.storage.files import create_beside
 from thinktui.sharing.document import Document
 from thinktui.sharing.html_page import html_page
 from thinktui.sharing.markdown import markdown

@@ -1,7 +1,8 @@
-"""Brings a transcript, a JSON export, a spool file or a history reply into the spool. A bad file changes nothing."""
+"""Brings a JSON export, a spool file or a history reply into the spool. A bad file changes nothing."""
 
 import codecs
 import json
+import os
 import re
 import tempfile
 import time
@@ -9,14 +10,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
-from io import BufferedReader
 from itertools import chain, count
 from typing import IO, Any
 
 import msgspec
 from msgspec.structs import replace
 
-from thinktui import adapters
+from thinktui import clients
 from thinktui.core.model import fields
 from thinktui.core.model.digest import digest_of
 from thinktui.core.model.entries import (
@@ -31,30 +31,29 @@ from thinktui.core.model.entries import (
     TurnMark,
     Unreadable,
     decode_line,
+    envelope,
 )
 from thinktui.core.model.errors import InvalidArguments, ThinktuiError
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.model.session import Session
+from thinktui.core.model.standing import Surroundings, standing_of
 from thinktui.core.model.tree import Tree
 from thinktui.core.recording.arguments import Arguments
-from thinktui.core.storage.files import open_regular
-from thinktui.core.storage.rewriting import NewFile
-from thinktui.core.storage.spool import Spool
-from thinktui.core.storage.writer import envelope
-from thinktui.intake.copying import Copier, Reading, open_transcript
-from thinktui.intake.sync import NOTHING_IN_IT
+from thinktui.machines.local import LocalMachine
 from thinktui.sharing.export import EXPORT_FORMAT, EXPORT_VERSION
 from thinktui.sharing.json_file import BadFile, Item, decoded, members, text_of, values
 
 _IMPORTER = Author(client="import")
-_NOT_OURS = (
-    "this is not a JSON export, a spool file or a get_thinking_history reply, nor a transcript of Claude Code or Codex"
-)
 _JUDGED_BYTES = 1 << 20
 """A file of this size or more is judged by its start, before all of it is decoded."""
 _STARTS_LIKE_OURS = re.compile(
     rb'\s*\{.*?"(?:thinktui-export"|seq"\s*:\s*\d+\s*,\s*"(?:created_at|session)"|thoughts\\?"\s*:)', re.DOTALL
 )
+
+
+def _not_ours() -> str:
+    ours = "a JSON export, a spool file or a get_thinking_history reply"
+    return f"this is not {ours}, nor a transcript of {clients.titles_with_history('or')}"
 
 
 def _steps_of(thoughts: list[Item], reply: dict[str, Any], project: str) -> Iterator[Item]:
@@ -91,51 +90,30 @@ class _Export(msgspec.Struct):
 
 
 @contextmanager
-def seekable_utf8(given: IO[bytes]) -> Iterator[BufferedReader]:
-    """A copy on disk, since a transcript may be too large to hold and stdin can be read only once."""
+def copy_in_utf8(given: IO[bytes]) -> Iterator[str]:
+    """The path of a copy on disk, since a transcript may be too large to hold and stdin can be read only once."""
     start = given.read(4)
     decoder = codecs.getincrementaldecoder(json.detect_encoding(start))("surrogateescape")
-    with tempfile.TemporaryFile() as copy:
-        try:
-            for chunk in chain([start], iter(partial(given.read, 1 << 20), b"")):
-                copy.write(decoder.decode(chunk).encode(errors="surrogateescape"))
-        except UnicodeError:
-            raise ThinktuiError(f"{given.name}: the text is neither UTF-8 nor UTF-16") from None
-        copy.flush()
-        with open(copy.fileno(), "rb", closefd=False) as opened:
-            yield opened
+    with tempfile.TemporaryDirectory(prefix="thinktui-") as folder:
+        with open(path := os.path.join(folder, "copy"), "wb") as copy:
+            try:
+                for chunk in chain([start], iter(partial(given.read, 1 << 20), b"")):
+                    copy.write(decoder.decode(chunk).encode(errors="surrogateescape"))
+            except UnicodeError:
+                raise ThinktuiError(f"{given.name}: the text is neither UTF-8 nor UTF-16") from None
+        yield path
 
 
-def import_transcript(spool: Spool, opened: BufferedReader, path: str) -> Reading | None:
-    """None if it is no client's transcript. Its sub-agents' come with it, where they lie beside it."""
-    for adapter in map(adapters.named, adapters.WITH_TRANSCRIPTS):
-        file = open_transcript(opened, adapter, path)
-        if origin := file.origin():
-            break
-    else:
-        return None
-    copier = Copier(spool)
-    reading = copier.copy(adapter, file, origin)
-    if not reading.found:
-        raise BadFile(1, f"it is a transcript of {adapter.name}, but {NOTHING_IN_IT}")
-    for other in file.transcript.companions():
-        with suppress(OSError), open(open_regular(other), "rb") as opened:
-            if origin := (file := open_transcript(opened, adapter, other)).origin():
-                reading.stored += copier.copy(adapter, file, origin).stored
-    return reading
-
-
-def import_file(spool: Spool, opened: IO[bytes], project: str) -> tuple[str, Session]:
+def import_file(machine: LocalMachine, opened: IO[bytes], project: str) -> tuple[str, Session]:
     """Returns the new id, and the session. `project` is for a history reply, which names none."""
-    opened.seek(0)
     start = opened.read(_JUDGED_BYTES)
     if len(start) == _JUDGED_BYTES and not _STARTS_LIKE_OURS.match(start):
-        raise BadFile(1, _NOT_OURS)
+        raise BadFile(1, _not_ours())
     opened.seek(0)
     data = opened.read()
     items = _as_we_wrote_it(data) or _records(text_of(data), project)
     session = Session()
-    with NewFile(spool) as new:
+    with machine.new_session() as new:
         new.write(_checked(items, session))
         if session.key is None:
             raise BadFile(1, "it was written by a newer release" if session.newer else "there are no thoughts in it")
@@ -166,7 +144,7 @@ def _records(text: str, project: str) -> Iterable[Item]:
         case [{"content": [{"text": str(inner)}, *_]} | {"result": {"content": [{"text": str(inner)}, *_]}}]:
             return _records(inner, project)
         case [first] if not isinstance(first, dict) or "v" not in first:
-            raise BadFile(items[0].line, _NOT_OURS)
+            raise BadFile(items[0].line, _not_ours())
     return items
 
 
@@ -193,7 +171,7 @@ def _endings(session: Session, key: SessionKey) -> Iterator[Receipt | TurnMark]:
     for reply in session.queued:
         yield Receipt(**envelope(next(seqs), key, _IMPORTER, session.keep), reply=reply, state="imported")
     digest = digest_of("", session, datetime.now(UTC))
-    if session.activity.working or digest.status(time.time(), False, is_running=lambda _: False) == "live":
+    if session.activity.working or standing_of(digest, Surroundings(time.time())).status == "live":
         # Dated so that the session's age stays as it was, and given room so that it pushes out no activity.
         for state in ("interrupted", "closed"):
             head = envelope(next(seqs), key, _IMPORTER, 1)

@@ -28,12 +28,9 @@ def call_out(app: BaseApp, alerts: list[Alert]) -> None:
 
 
 def _ring_unless_in_view(app: BaseApp, alerts: list[Alert]) -> None:
-    from thinktui.reaching.panes import is_in_view
-
-    spool = app.monitor.cache.spool
     unseen = []
     for alert in alerts:
-        if alert.occasions != ("your_turn",) or not is_in_view(spool, alert.digest):
+        if alert.occasions != ("your_turn",) or not app.monitor.machine.is_in_view(alert.digest):
             unseen.append(alert)
     app.call_later(_ring, app, unseen)
 

@@ -6,10 +6,11 @@ import time
 from textual import events
 from textual.app import ComposeResult
 
-from thinktui.adapters.events import Answer
+from thinktui.clients.contract import Request
+from thinktui.clients.events import Answer
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line
-from thinktui.reaching.requests import CannotAnswer, Request
+from thinktui.machines.contract import CannotAnswer
 from thinktui.render.frame import Contents, Titles
 from thinktui.render.request import draw_request, is_title, keys_of
 from thinktui.render.spans import Line, wrap

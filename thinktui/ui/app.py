@@ -1,5 +1,6 @@
 """The app: its theme, the one path that keys take, and the worker that watches the spool."""
 
+import asyncio
 import threading
 import time
 from collections import Counter
@@ -10,19 +11,16 @@ from textual import events
 from textual.message import Message
 from textual.worker import Worker, WorkerState, get_current_worker
 
-from thinktui.adapters import NAMES, WITH_TRANSCRIPTS
+from thinktui import clients
 from thinktui.core.model.errors import SpoolBusy, ThinktuiError
 from thinktui.core.model.text import plural
-from thinktui.core.storage import holds, trash
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.spool import Spool
+from thinktui.machines.local import LocalMachine
 from thinktui.render.sessions import need_count
 from thinktui.settings.config import Config
 from thinktui.ui.base import BaseApp, KeyedScreen
 from thinktui.ui.monitor_screen import MonitorScreen
 from thinktui.ui.palette import DARK, LIGHT, Palette
 from thinktui.ui.terminal import DiscreetConsole, Terminal, read_alt_enter_as_new_line
-from thinktui.view.session_list import SessionList
 from thinktui.view.state import Monitor
 
 _WATCH_AGAIN_SECONDS = 2
@@ -47,9 +45,9 @@ class ThinktuiApp(BaseApp):
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False  # Ours is in dialogs.py.
 
-    def __init__(self, spool: Spool, *, clock: Callable[[], float] = time.time, banner: str = "") -> None:
-        self.config = Config(spool)
-        self.monitor = Monitor(SessionList(SessionCache(spool, clock=clock)))
+    def __init__(self, machine: LocalMachine, *, clock: Callable[[], float] = time.time, banner: str = "") -> None:
+        self.config = Config(machine)
+        self.monitor = Monitor(machine, clock)
         self.banner = banner
         self.terminal = Terminal()
         self.has_painted = False
@@ -83,25 +81,25 @@ class ThinktuiApp(BaseApp):
         self.obey_sync_setting()
         self.set_interval(1, self._tick)
         self._start_checking()
-        self.set_interval(_SAVE_MARKS_SECONDS, self.monitor.unread.save)
-        self.monitor.unread.save()
+        self.set_interval(_SAVE_MARKS_SECONDS, self._save_marks)
+        self._save_marks()
         if notices := " ".join(filter(None, (self.config.passed_over, *self.config.keys.notices))):
             self.tell(notices, seconds=10, is_error=True)
         self.show_changes()
 
-    def on_unmount(self) -> None:
-        self.put_away()
+    async def on_unmount(self) -> None:
+        await asyncio.to_thread(self.put_away)
 
     def put_away(self) -> None:
         """Save the drafts and the read marks, and release the holds that were placed from here."""
-        monitor, spool = self.monitor, self.monitor.cache.spool
-        monitor.unread.save()
+        monitor, machine = self.monitor, self.monitor.machine
+        monitor.unread.marks.save()
         try:
             monitor.drafts.save()
         except ThinktuiError as error:
             self.parting_words.append(str(error))
         try:
-            if released := sum(holds.release(spool, spool.moved_to(id) or id) for id in monitor.own_holds):
+            if released := sum(machine.release(machine.moved_to(id) or id) for id in monitor.own_holds):
                 self.parting_words.append(f"Released {plural(released, 'hold')}.")
         except ThinktuiError as error:
             self.parting_words.append(f"A hold is still in place: {error}")
@@ -162,26 +160,26 @@ class ThinktuiApp(BaseApp):
 
     def _read_transcripts(self) -> None:
         """Or, while that is off, count them."""
-        from thinktui.clients.install import Setup
-        from thinktui.clients.known import client_named
-        from thinktui.intake.sync import Outcome, Sync, recent
+        from thinktui.machines import transcripts
+        from thinktui.setup.install import hooked_clients
 
         sync, stop = self.monitor.sync, get_current_worker().cancelled_event
 
-        def tell(outcome: Outcome, left: int) -> None:
+        def tell(outcome: transcripts.Outcome, left: int) -> None:
             sync.to_read = left
             if outcome.failure and not isinstance(outcome.failure, SpoolBusy):
                 self.call_later(self.tell, f"A transcript was not stored: {outcome.failure}.", seconds=8, is_error=True)
-            if not left and outcome.reading and outcome.reading.stored:
+            if not left and outcome.tally and outcome.tally.stored:
                 # The watcher would tell of it too, but a little later.
                 with suppress(RuntimeError):
-                    self.post_message(SpoolChanged({outcome.reading.file_id}))
+                    self.post_message(SpoolChanged({outcome.tally.file_id}))
 
         if sync.is_on:
-            Sync(self.monitor.cache.spool).follow(self.config.sync, stop, tell)
+            transcripts.follow(self.monitor.machine, self.config.sync, stop, tell)
         else:
-            sync.on_offer = Counter(source.client for source in recent(WITH_TRANSCRIPTS) if not source.is_sub_agents)
-            sync.hooked = [name for name in NAMES if Setup(client_named(name)).state() == "set up with hooks"]
+            recent = transcripts.recent(clients.with_history().values())
+            sync.on_offer = Counter(client.name for client, source in recent if not source.is_sub_agents)
+            sync.hooked = hooked_clients()
             self.call_later(self.show_changes)
 
     def _start_checking(self) -> None:
@@ -189,39 +187,42 @@ class ThinktuiApp(BaseApp):
 
     def _check_clients(self) -> None:
         """What it learns is stored, and comes back through the watcher."""
-        stop, cache, conversations = get_current_worker().cancelled_event, self.monitor.cache, None
+        stop, cache, machine = get_current_worker().cancelled_event, self.monitor.cache, self.monitor.machine
         while not stop.wait(_CHECK_SECONDS):
             if digests := [digest for digest in cache.digests.copy().values() if digest.is_unsettled(cache.clock())]:
-                from thinktui.intake.checking import Conversations
-                from thinktui.reaching.requests import answerable
-
-                conversations = conversations or Conversations(cache.spool)
-                conversations.check(digests)
-                if (now := answerable(cache.spool, conversations, digests)) != self.monitor.answerable:
+                machine.check(digests)
+                if (now := machine.answerable(digests)) != self.monitor.answerable:
                     self.monitor.answerable = now
                     self.call_later(self.show_changes)
 
     def _tick(self) -> None:
         self.monitor.tick()
+        self.save_soon()
+        self.show_changes()
+
+    def save_soon(self) -> None:
+        if not self.monitor.drafts.is_saved:
+            self.run_worker(self._save_drafts, description="saving drafts", thread=True)
+
+    def _save_drafts(self) -> None:
         try:
             self.monitor.drafts.save()
         except ThinktuiError as error:
-            self.tell(str(error), seconds=8, is_error=True)
-        self.show_changes()
+            self.call_later(self.tell, str(error), seconds=8, is_error=True)
+
+    def _save_marks(self) -> None:
+        if not self.monitor.unread.marks.is_saved:
+            self.run_worker(self.monitor.unread.marks.save, description="saving read marks", thread=True)
 
     def _start_watching(self) -> None:
         self.run_worker(self._watch, "watcher", description="watcher", thread=True, exit_on_error=False)
 
     def _watch(self) -> None:
-        from thinktui.core.storage.watch import watch
-
-        spool, stop = self.monitor.cache.spool, get_current_worker().cancelled_event
-        if spool.is_the_users_own:
-            trash.expire(spool)
-            self.monitor.drafts.expire()
-        if moved := trash.clear_the_old(spool, self.config.keep_days):
+        machine, stop = self.monitor.machine, get_current_worker().cancelled_event
+        machine.empty_the_old_trash()
+        if moved := machine.clear_the_old(self.config.keep_days):
             self.call_later(self.tell, f"{moved}.", seconds=10)
-        for file_ids in watch(spool, self.monitor.cache.stats, stop):
+        for file_ids in machine.changes(self.monitor.cache, stop):
             # Waiting lets changes pile up into one batch while the screen is busy, instead of into a long queue.
             message = SpoolChanged(file_ids)
             with suppress(RuntimeError):

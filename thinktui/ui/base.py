@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from textual import events, work
@@ -20,6 +20,7 @@ from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
 
 ResultT = TypeVar("ResultT")
+_PATIENCE_SECONDS = 0.08
 
 
 class BaseApp(App[None]):
@@ -35,6 +36,9 @@ class BaseApp(App[None]):
         self.notify(one_line(message), severity="error" if is_error else "information", markup=False, timeout=seconds)
 
     def obey_sync_setting(self) -> None:
+        raise NotImplementedError
+
+    def save_soon(self) -> None:
         raise NotImplementedError
 
     def show_changes(self) -> None:
@@ -85,11 +89,22 @@ class PanesScreen(KeyedScreen):
             self.app.tell(words[:1].upper() + words[1:], seconds=max(5, len(words) / 10), is_error=True)
         self.app.show_changes()
 
+    async def order(self, job: Callable[[], ResultT], then: Callable[[ResultT], object]) -> None:
+        """Have a machine do something, off this thread. The next key waits for that only a moment."""
+        is_done = asyncio.Event()
+        self.in_background(job, then, is_done)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(is_done.wait(), _PATIENCE_SECONDS)
+
     @work(description="a job that may take long")
-    async def in_background(self, job: Callable[[], ResultT], then: Callable[[ResultT], None]) -> None:
+    async def in_background(
+        self, job: Callable[[], ResultT], then: Callable[[ResultT], object], is_done: asyncio.Event | None = None
+    ) -> None:
         async with self._one_job_at_a_time:
             with self.attempt():
                 then(await asyncio.to_thread(job))
+        if is_done:
+            is_done.set()
 
     def spool_changed(self) -> None:
         if isinstance(self.monitor.sessions, TrashList):

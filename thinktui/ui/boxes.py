@@ -14,7 +14,7 @@ from textual.worker import get_current_worker
 
 from thinktui.core.model.errors import InvalidArguments, SpoolError, ThinktuiError
 from thinktui.core.model.query import Query
-from thinktui.core.recording import talkback
+from thinktui.machines.contract import Sent
 from thinktui.render.footer import Hint, draw_hints
 from thinktui.render.frame import PADDING, Contents, draw_frame
 from thinktui.render.sessions import reply_notice, reply_titles
@@ -42,6 +42,11 @@ _MOVES = {
 }
 _PROMPTS = {"search": " Search ", "filter": " Filter ", "rename": " Name "}
 _LEAST_REPLY_LINES = 2
+_AFTER_SENDING: dict[Sent, str] = {
+    "waking": "Its client is asked to start a turn with the reply, which then shows as delivered.",
+    "idle": "Queued. This client cannot be woken from here, so the reply goes with your next prompt there.",
+    "stranded": "Queued, but this agent has stopped. It gets the reply only if it goes on.",
+}
 
 
 class Boxes:
@@ -186,8 +191,9 @@ class Boxes:
             navigation.end_typing_search(self._monitor, open_first=open_first)
         elif self._monitor.modes.current == "rename" and self._line:
             self._monitor.back(stay=True)
-            talkback.rename(self._monitor.cache.spool, self._renamed, self._line.value)
-            self._monitor.show_own_change(self._renamed)
+            file_id, monitor = self._renamed, self._monitor
+            job = partial(monitor.machine.rename, file_id, self._line.value)
+            self._screen.in_background(job, lambda _: monitor.show_own_change(file_id))
         elif self._filter_fault:
             raise InvalidArguments(f"In a filter, {self._filter_fault}.")
         else:
@@ -216,26 +222,23 @@ async def _send(screen: PanesScreen, text: str) -> None:
     if composer is None or not text.strip():
         _put_off(screen)
         return
-    from thinktui.reaching import waking
-
-    send = partial(waking.send, monitor.cache.spool, composer.file_id, text, composer.subject)
-    sent = await asyncio.to_thread(send)
+    sent = await asyncio.to_thread(monitor.machine.reply, composer.file_id, text, composer.subject)
     monitor.drafts.put(composer.file_id, "")
     monitor.back()
     monitor.show_own_change(composer.file_id)
-    monitor.drafts.save()
-    if waking.NOTES[sent]:
-        screen.app.tell(waking.NOTES[sent], seconds=5)
+    screen.app.save_soon()
+    if sent in _AFTER_SENDING:
+        screen.app.tell(_AFTER_SENDING[sent], seconds=5)
 
 
 def _put_off(screen: PanesScreen) -> None:
     screen.monitor.back()
-    screen.monitor.drafts.save()
+    screen.app.save_soon()
 
 
 def _edit_outside(screen: PanesScreen, text: str) -> str:
     """The text as the user's own editor leaves it."""
-    screen.monitor.drafts.save()
+    screen.app.save_soon()
     try:
         with screen.app.suspend():
             # Caught in here, because Textual would not take the screen back after an exception.
@@ -264,13 +267,11 @@ def _stop_search(screen: PanesScreen) -> None:
 
 
 def _search(screen: PanesScreen, results: Results, query: Query) -> None:
-    from thinktui.core.storage.search import search
-
     worker = get_current_worker()
     rows: list[Row] = []
     found, due = 0, 0.0
     with suppress(SpoolError):
-        for file_id, hits in search(screen.monitor.cache.spool, query):
+        for file_id, hits in screen.monitor.machine.search(query):
             if worker.is_cancelled or found >= MAX_HITS:
                 break
             rows += (lone_row(file_id, hit) for hit in hits)

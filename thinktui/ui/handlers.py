@@ -6,15 +6,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
-from thinktui.adapters import WITH_TRANSCRIPTS
+from thinktui import clients
 from thinktui.core.model.changes import unified
 from thinktui.core.model.entries import Action, Reply
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import first_line, plural, visible
-from thinktui.core.recording import talkback
-from thinktui.core.storage import holds, trash
-from thinktui.core.storage.cache import SessionCache
-from thinktui.intake import WHAT_IS_STORED
+from thinktui.machines import WHAT_IS_STORED
+from thinktui.machines.contract import CannotAnswer, Trashed
 from thinktui.render.actions import asked_for
 from thinktui.settings.commands import COMMANDS, CURSOR_COMMANDS
 from thinktui.ui.base import PanesScreen
@@ -99,28 +97,26 @@ async def toggle_sync(screen: PanesScreen) -> None:
     app, sync = screen.app, screen.monitor.sync
 
     def switch() -> None:
-        with screen.attempt():
-            app.config.remember_sync(() if app.config.sync else WITH_TRANSCRIPTS)
-            app.obey_sync_setting()
+        names = () if app.config.sync else tuple(clients.with_history())
+        screen.in_background(partial(app.config.remember_sync, names), lambda _: app.obey_sync_setting())
 
     if app.config.sync:
         await _confirm(screen, "Transcripts", "Stop reading the clients' transcripts? What is stored stays.", switch)
     elif sync.on_offer and not (screen.monitor.cache.stats or screen.monitor.was_emptied):
         switch()  # The empty screen has said what is stored.
     else:
-        what = "the last 7 days' conversations of Claude Code and Codex, and new ones as they come"
+        what = f"the last 7 days' conversations of {clients.titles_with_history()}, and new ones as they come"
         await _confirm(screen, "Transcripts", f"Read in {what}?\n\n{WHAT_IS_STORED}", switch)
 
 
 async def answer(screen: PanesScreen) -> None:
-    from thinktui.reaching.requests import CannotAnswer, open_request
     from thinktui.ui.answer_dialog import AnswerDialog
 
     cache, row = screen.monitor.cache, screen.monitor.listing.selected
     digest = cache.digest(selected_session(screen.monitor))
     calls = cache.session(digest.id).activity.open_calls
     try:
-        request = await asyncio.to_thread(open_request, cache.spool, digest, calls, row.entry.seq if row else None)
+        request = await asyncio.to_thread(screen.monitor.machine.request, digest, calls, row.entry.seq if row else None)
     except CannotAnswer as error:
         key = screen.app.config.keys.label("jump")
         screen.app.tell(f"{error} {key} goes to its window." if digest.ask and key else str(error), seconds=8)
@@ -129,41 +125,38 @@ async def answer(screen: PanesScreen) -> None:
 
 
 def jump(screen: PanesScreen) -> None:
-    from thinktui.reaching import panes
-
-    cache = screen.monitor.cache
-    screen.in_background(
-        partial(panes.jump, cache.spool, cache.digest(selected_session(screen.monitor))), lambda _: None
-    )
+    monitor = screen.monitor
+    screen.in_background(partial(monitor.machine.jump, monitor.cache.digest(selected_session(monitor))), lambda _: None)
 
 
-def withdraw(screen: PanesScreen) -> None:
+async def withdraw(screen: PanesScreen) -> None:
     monitor, row = screen.monitor, navigation.selected_row(screen.monitor)
-    talkback.withdraw(monitor.cache.spool, row.file_id, row.entry.seq if isinstance(row.entry, Reply) else None)
-    monitor.show_own_change(row.file_id)
+    job = partial(monitor.machine.withdraw, row.file_id, row.entry.seq if isinstance(row.entry, Reply) else None)
+    await screen.order(job, lambda _: monitor.show_own_change(row.file_id))
 
 
-def toggle_hold(screen: PanesScreen) -> None:
-    monitor, cache = screen.monitor, screen.monitor.cache
-    file_id = navigation.selected_session(monitor)
-    # What the user sees decides: a hold that has only just timed out is not placed again.
-    if file_id in cache.holds:
-        holds.release(cache.spool, file_id)
-    else:
-        is_over = cache.status(file_id) in ("done", "gone")
-        talkback.hold(cache.spool, file_id)
-        monitor.own_holds.add(file_id)
+async def toggle_hold(screen: PanesScreen) -> None:
+    monitor, file_id = screen.monitor, selected_session(screen.monitor)
+    is_over = monitor.cache.standing(file_id).status in ("done", "gone")
+
+    def show_held(_: None) -> None:
+        monitor.note_own_hold(file_id)
         if is_over:
             screen.app.tell("This session is over. The hold acts only if its agent goes on.", seconds=5)
-    monitor.tick()
+
+    # What the user sees decides: a hold that has only just timed out is not placed again.
+    if file_id in monitor.cache.holds:
+        await screen.order(partial(monitor.machine.release, file_id), lambda _: monitor.tick())
+    else:
+        await screen.order(partial(monitor.machine.hold, file_id), show_held)
 
 
-def clear(screen: PanesScreen) -> None:
-    cache, file_id = screen.monitor.cache, selected_session(screen.monitor)
-    if not screen.monitor.sessions.admits(file_id):
+async def clear(screen: PanesScreen) -> None:
+    monitor, file_id = screen.monitor, selected_session(screen.monitor)
+    if not monitor.sessions.admits(file_id):
         raise ThinktuiError("The filter hides this session, so it was not cleared.")
-    what = first_line(cache.digest(file_id).title, 40)
-    _show_cleared(screen, what, trash.clear(cache.spool, [file_id], "monitor"))
+    what = first_line(monitor.cache.digest(file_id).title, 40)
+    await screen.order(partial(monitor.machine.clear, [file_id], "monitor"), partial(_show_cleared, screen, what))
 
 
 async def clear_all(screen: PanesScreen) -> None:
@@ -172,7 +165,7 @@ async def clear_all(screen: PanesScreen) -> None:
         raise ThinktuiError("There is nothing to clear.")
     what = plural(len(sessions.order), "session")
     which = f"the {what} that the filter shows" if sessions.filter else f"{what}, of every project"
-    job = partial(trash.clear, sessions.cache.spool, list(sessions.order), "monitor")
+    job = partial(screen.monitor.machine.clear, list(sessions.order), "monitor")
     then = partial(screen.in_background, job, partial(_show_cleared, screen, what))
     await _confirm(screen, "Clear all", f"Clear {which}? That can be undone.", then)
 
@@ -182,25 +175,29 @@ def undo(screen: PanesScreen) -> None:
         screen.monitor.show_restored(restored)
         screen.app.tell(f"Restored {plural(len(restored), 'session')}." if restored else "The trash is empty.")
 
-    screen.in_background(partial(trash.undo, screen.monitor.cache.spool), show)
+    screen.in_background(screen.monitor.machine.undo, show)
 
 
 async def toggle_trash(screen: PanesScreen) -> None:
     if screen.monitor.place == "trash":
         screen.app.pop_screen()
         return
-    cache = screen.monitor.cache
-    monitor = Monitor(TrashList(SessionCache(cache.spool, cache.spool.trash, cache.clock)))
+    monitor = Monitor(screen.monitor.machine, screen.monitor.cache.clock, "trash")
     monitor.layout.focus = "sessions"
     await screen.app.push_screen(type(screen)(monitor))
 
 
-def restore(screen: PanesScreen) -> None:
+async def restore(screen: PanesScreen) -> None:
     item = _trashed(screen)[selected_session(screen.monitor)]
-    restored = trash.restore(screen.monitor.cache.spool, item)
-    screen.app.monitor.show_restored([restored])
-    screen.spool_changed()
-    screen.app.tell("Restored." if restored == item.file_id else "Restored beside the session that now has its name.")
+
+    def show(restored: str) -> None:
+        screen.app.monitor.show_restored([restored])
+        screen.spool_changed()
+        screen.app.tell(
+            "Restored." if restored == item.file_id else "Restored beside the session that now has its name."
+        )
+
+    await screen.order(partial(screen.monitor.machine.restore, item), show)
 
 
 async def purge(screen: PanesScreen) -> None:
@@ -214,20 +211,20 @@ async def purge_all(screen: PanesScreen) -> None:
     await _purge(screen, items, f"the {plural(len(items), 'session')} in the trash")
 
 
-def _trashed(screen: PanesScreen) -> dict[str, trash.Trashed]:
+def _trashed(screen: PanesScreen) -> dict[str, Trashed]:
     sessions = screen.monitor.sessions
     assert isinstance(sessions, TrashList)
     return sessions.items
 
 
-def _show_cleared(screen: PanesScreen, what: str, cleared: list[trash.Trashed]) -> None:
+def _show_cleared(screen: PanesScreen, what: str, cleared: list[Trashed]) -> None:
     screen.monitor.take_in(item.file_id for item in cleared)
     key = screen.app.config.keys.label("undo")
     screen.app.tell(f"Cleared {what}." + (f" Press {key} to undo." if key else ""))
 
 
-async def _purge(screen: PanesScreen, items: list[trash.Trashed], what: str) -> None:
-    job = partial(trash.purge, screen.monitor.cache.spool, items)
+async def _purge(screen: PanesScreen, items: list[Trashed], what: str) -> None:
+    job = partial(screen.monitor.machine.purge, items)
     then = partial(screen.in_background, job, lambda _: screen.spool_changed())
     await _confirm(screen, "Purge", f"Delete {what} for good? This cannot be undone.", then)
 
@@ -258,7 +255,7 @@ async def export(screen: PanesScreen) -> None:
     file_id = selected_session(screen.monitor)
 
     def write(form: str) -> str:
-        document = Document(screen.monitor.cache.folder.path(file_id), file_id)
+        document = Document(screen.monitor.cache.file_of(file_id))
         path = write_into_folder(document, form, Path())
         return f"Exported to {os.path.abspath(path)}" + (f" ({document.skipped})" if document.skipped else "")
 
@@ -290,9 +287,8 @@ async def theme(screen: PanesScreen) -> None:
 
     def keep(name: str | None) -> None:
         app.theme = name or before
-        with screen.attempt():
-            if app.theme != before:
-                app.config.remember_theme(app.theme)
+        if app.theme != before:
+            screen.in_background(partial(app.config.remember_theme, app.theme), lambda _: None)
 
     names = sorted(app.available_themes, key=lambda name: (not name.startswith("thinktui"), name))
     await app.push_screen(

@@ -8,8 +8,8 @@ from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from thinktui.core.model.errors import InvalidArguments
+from thinktui.core.model.replies import MAX_REPLY_CHARACTERS
 from thinktui.core.model.text import one_line, visible
-from thinktui.core.recording.talkback import MAX_REPLY_CHARACTERS
 
 _NEW_LINE_KEYS = ("alt+enter", "shift+enter", "ctrl+j")
 

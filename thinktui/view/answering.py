@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from thinktui.adapters.events import Answer
-from thinktui.adapters.payloads import items, member, text
-from thinktui.reaching.requests import Request
+from thinktui.clients.contract import Request
+from thinktui.clients.events import Answer
+from thinktui.clients.payloads import items, member, text
 from thinktui.view.scroller import Scroller
 
 SETTLE_SECONDS = 0.4

@@ -10,7 +10,7 @@ from thinktui.core.model.entries import Action, Entry, Reply, Thought
 from thinktui.core.model.repeats import MIN_RUN
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line
-from thinktui.core.storage.cache import SessionCache
+from thinktui.machines.contract import SessionCache
 from thinktui.view.listing import Listing
 from thinktui.view.rows import Row, lone_row, plan_of
 

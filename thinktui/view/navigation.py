@@ -2,8 +2,8 @@
 
 from thinktui.core.model.entries import Entry, Prompt
 from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.replies import check_reachable
 from thinktui.core.model.text import plural
-from thinktui.core.recording.talkback import check_reachable
 from thinktui.view.changes_view import ChangesView
 from thinktui.view.composer import Composer
 from thinktui.view.cursor import by_page, sideways

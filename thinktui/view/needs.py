@@ -3,10 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple, assert_never, get_args
 
-from thinktui.core.model.digest import Digest, Need
-from thinktui.core.storage.cache import SessionCache
-from thinktui.core.storage.clashes import clash_of
-from thinktui.core.storage.needs import is_at_work, need_of
+from thinktui.core.model.digest import Digest
+from thinktui.core.model.standing import Need
+from thinktui.machines.contract import SessionCache
 from thinktui.settings.config import Occasion
 
 _LONG_TURN_SECONDS = 60
@@ -32,7 +31,7 @@ def reason(need: Need, cache: SessionCache, file_id: str) -> str:
                 return f"held at {hold.call or digest.latest}"
             return "will stop at its next call"
         case "clash":
-            return clash.words if (clash := clash_of(cache, file_id)) else ""
+            return clash.words if (clash := cache.clash_of(file_id)) else ""
         case "error":
             return digest.error
         case "looping":
@@ -82,8 +81,8 @@ class Needs:
         cache, before = self._cache, (self.of(file_id), file_id in self.working)
         need, is_working, since = None, False, 0.0
         if file_id in cache.stats:
-            need, since = need_of(cache, file_id), cache.digest(file_id).updated_at.timestamp()
-            is_working = need is None and is_at_work(cache, file_id)
+            need, since = cache.standing(file_id).need, cache.digest(file_id).updated_at.timestamp()
+            is_working = need is None and cache.standing(file_id).is_at_work
             self._alert(file_id, need, has_news)
         else:
             self._occasions.pop(file_id, None)
@@ -107,7 +106,7 @@ class Needs:
         if need == "held" and not (hold and hold.until):
             self._occasions.setdefault(file_id, None)
             return
-        is_done = self._cache.status(file_id) == "done"
+        is_done = self._cache.standing(file_id).status == "done"
         occasions = _occasions(need, digest, is_done)
         now = (occasions, digest.asks) if occasions else None
         before = self._occasions.get(file_id, None if has_news else now)

@@ -14,12 +14,11 @@ from typing import Literal, get_args
 
 from msgspec.structs import replace
 
-from thinktui.core.model.digest import Status
 from thinktui.core.model.entries import Entry
 from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.query import Query
-from thinktui.core.storage import trash
-from thinktui.core.storage.cache import Changes, SessionCache
+from thinktui.core.model.standing import Status
+from thinktui.machines.contract import Changes, Machine, SessionCache
 from thinktui.view.needs import Needs
 
 STATUS_WORDS = (*get_args(Status), "looping")
@@ -56,7 +55,7 @@ class SessionFilter:
             self._has_match[file_id] = True
         if not self._statuses:
             return True
-        return cache.status(file_id) in self._statuses or (
+        return cache.standing(file_id).status in self._statuses or (
             "looping" in self._statuses and cache.digest(file_id).looping
         )
 
@@ -213,13 +212,14 @@ class SessionList:
 class TrashList(SessionList):
     """The cleared sessions, the last one first. None of them needs anyone."""
 
-    def __init__(self, cache: SessionCache) -> None:
-        self.items = {item.id: item for item in trash.contents(cache.spool)}
+    def __init__(self, cache: SessionCache, machine: Machine) -> None:
+        self._machine = machine
+        self.items = {item.id: item for item in machine.trashed()}
         super().__init__(cache)
 
     def look_again(self) -> set[str]:
         """The ids that have come or gone."""
-        before, self.items = self.items, {item.id: item for item in trash.contents(self.cache.spool)}
+        before, self.items = self.items, {item.id: item for item in self._machine.trashed()}
         return self.items.keys() ^ before.keys()
 
     def group(self, file_id: str) -> Group:

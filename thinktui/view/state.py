@@ -1,7 +1,8 @@
 """The monitor's state. While follow is paused, nothing that arrives moves the selection or the rows above it."""
 
 import sys
-from collections.abc import Hashable, Iterable
+import time
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -9,11 +10,10 @@ from msgspec.structs import replace
 
 from thinktui.core.model.entries import Action, Reply
 from thinktui.core.model.session import Session
-from thinktui.core.storage import trash
-from thinktui.core.storage.cache import SessionCache
+from thinktui.machines.local import LocalMachine
 from thinktui.settings.commands import ScreenName
 from thinktui.view.changes_view import ChangesView
-from thinktui.view.composer import Composer, Drafts
+from thinktui.view.composer import Composer
 from thinktui.view.feed import Feed, Labels
 from thinktui.view.layout import Box, Layout, PaneName
 from thinktui.view.listing import Listing, Results
@@ -62,15 +62,17 @@ class SyncState:
 class Monitor:
     """Everything that one screen shows: the live sessions, or the trash. Only its own methods assign its fields."""
 
-    def __init__(self, sessions: SessionList) -> None:
-        self.sessions = sessions
-        self.cache: SessionCache = sessions.cache
-        self.place: ScreenName = "trash" if isinstance(sessions, TrashList) else "monitor"
+    def __init__(
+        self, machine: LocalMachine, clock: Callable[[], float] = time.time, place: ScreenName = "monitor"
+    ) -> None:
+        self.machine, self.place = machine, place
+        self.cache = machine.sessions(clock, in_trash=place == "trash")
+        self.sessions = TrashList(self.cache, machine) if place == "trash" else SessionList(self.cache)
         self.modes = Modes()
         self.layout = Layout()
         self.scrolls = Scrolls()
-        self.unread = Unread(self.cache)
-        self.drafts = Drafts(self.cache.spool)
+        self.unread = Unread(self.cache, machine.read_marks(clock()))
+        self.drafts = machine.drafts()
         self.labels = Labels(self.cache)
         self.following = self.place == "monitor"
         self.missed = 0
@@ -96,7 +98,7 @@ class Monitor:
         self._chosen: tuple[str, set[str]] = "", set()
         """The session that the user chose last, and who needed them then."""
         # Most often this is the one to show. Read whole at once, it need not be read again.
-        self.open(next(iter(sessions.order), ""))
+        self.open(next(iter(self.sessions.order), ""))
         self.catch_up()
 
     @property
@@ -131,7 +133,7 @@ class Monitor:
         cache, entry = self.cache, row.entry
         if not (isinstance(entry, Action) and entry.is_open and row.file_id in cache.stats):
             return row
-        if cache.status(row.file_id) == "gone":
+        if cache.standing(row.file_id).status == "gone":
             return replace(row, entry=replace(entry, state="unknown"))
         hold = cache.holds.get(row.file_id)
         return replace(row, is_held=True) if hold and entry.thought == hold.call else row
@@ -164,11 +166,11 @@ class Monitor:
         moves = {}
         for old in file_ids:
             is_in_use = old in mine or old in self.drafts
-            if is_in_use and (new := self.cache.spool.moved_to(old)):
+            if is_in_use and (new := self.machine.moved_to(old)):
                 moves[old] = new
         changes = self.cache.refresh(sorted({*file_ids, *moves.values()}))
         if changes.changed:
-            self.was_emptied = not self.cache.stats and bool(trash.contents(self.cache.spool))
+            self.was_emptied = not self.cache.stats and bool(self.machine.trashed())
         for old, new in moves.items():
             self._follow_move(old, new)
         self.sessions.take_in(changes)
@@ -191,6 +193,10 @@ class Monitor:
         elif self.tree.file_id in changes.changed and self.listing is self.tree:
             self.show_tree(self.tree)
         self._settle()
+
+    def note_own_hold(self, file_id: str) -> None:
+        self.own_holds.add(file_id)
+        self.tick()
 
     def tick(self) -> None:
         self.cache.check_servers()
@@ -445,8 +451,8 @@ class Monitor:
 
     def _settle(self) -> None:
         """Bring the mode and the selection into line with what has changed."""
-        held = self.own_holds | {self.cache.spool.moved_to(id) for id in self.own_holds - self.cache.holds.keys()}
-        self.own_holds = self.cache.holds.keys() & held
+        moved = {self.machine.moved_to(id) for id in self.own_holds - self.cache.holds.keys()}
+        self.own_holds = self.cache.holds.keys() & (self.own_holds | moved)
         if self.modes.current == "replay" and not self.tree.replay:
             self.modes.pop()
         if self.composer and self.composer.watch_hold() and self.listing is self.tree:
@@ -476,7 +482,7 @@ class Monitor:
         file_id = self.tree.file_id
         if file_id not in self.cache.stats or not self.sessions.shows(file_id):
             return False
-        return self.cache.status(file_id) in ("live", "held", "waiting")
+        return self.cache.standing(file_id).status in ("live", "held", "waiting")
 
     def _replace_lost_session(self, place: int) -> None:
         order = self.sessions.order

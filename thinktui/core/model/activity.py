@@ -214,7 +214,11 @@ class Activity:
         # An end may be reported after the turn's, and starts nothing.
         call = self._continued_by(line)
         if call and line.is_open and line.by.call_id and (line.copied_at or call.action.copied_at):
-            return  # Both a hook and the transcript have told of its start.
+            # Both a hook and the transcript have told of its start. Only the hook has looked at the files.
+            if call.action.is_open and line.files and not line.copied_at:
+                call.action = replace(call.action, files=line.files)
+                self._set_state(call, call.action.state, line.seq)
+            return
         if line.is_open:
             self._start_work(line.by)
         if call:

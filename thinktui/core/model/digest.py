@@ -1,10 +1,9 @@
 """What the list, `ls` and the alerts know of a session. It is small, and outlasts the session in memory."""
 
 import re
-from collections.abc import Callable
 from datetime import datetime
 from itertools import islice, takewhile
-from typing import Literal, NamedTuple, assert_never
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -13,7 +12,7 @@ from thinktui.core.model.changes import net_changes
 from thinktui.core.model.checklist import progress
 from thinktui.core.model.entries import Action, Entry, Notice, Prompt, ReasoningSummary, Reply, Said, Step, Thought
 from thinktui.core.model.fields import DEFAULT_SESSION
-from thinktui.core.model.identity import is_copy, project_name
+from thinktui.core.model.identity import project_name
 from thinktui.core.model.outcome import Tests, seconds_of, tests_after
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line, one_line, opening_words
@@ -22,7 +21,6 @@ from thinktui.core.model.turns import Turn
 
 MOST_UNREAD = 99
 _NOTICE_REACH = 20
-QUIET_SECONDS = 120
 # Clients often send nothing when the user answers or presses Esc, so neither status may stand for ever.
 WAITING_SECONDS = 3600
 ABANDONED_SECONDS = 86400
@@ -33,9 +31,6 @@ _MARKUP_LINE = re.compile(r"</?[\w-]+[^>]*>|```\w*|-{3,}")
 _HEADING = re.compile(r"^#+ +(?:(?:Implementation )?Plan: +)?")
 _LONG_PLACE = re.compile(r"(?<![\w/.])(?:https?://|@?[~\w.]*/)(?=\S{30})(?:[^\s/]+/)+?([^\s/]+/[^\s/]+/?)(?!\S)")
 
-Status = Literal["live", "idle", "done", "held", "gone", "waiting"]
-Need = Literal["permission", "question", "held", "clash", "error", "looping", "gone", "your_turn"]
-"""The most urgent first."""
 Phase = Literal["working", "ended", "cut short"]
 
 
@@ -124,38 +119,6 @@ class Digest(Struct, frozen=True, kw_only=True):
         if not self.is_reachable:
             return False
         return self.phase == "working" or (has_just_ended and not self.is_closed)
-
-    def status(self, now: float, is_held: bool, is_running: Callable[[str], bool]) -> Status:
-        quiet = now - self.updated_at.timestamp()
-        # Its server may well be running, but writes to the session that the copy stands beside.
-        is_written_to = not is_copy(self.id)
-        is_recent = is_written_to and quiet < QUIET_SECONDS
-        if is_held:
-            return "held"
-        match self.phase:
-            case "ended":
-                is_asking = is_written_to and self.ask and quiet < WAITING_SECONDS
-                if not is_asking:
-                    return "done"
-                return "waiting" if not self.runner or is_running(self.runner) else "done"
-            case "cut short":
-                return "gone"
-            case "working":
-                # Some transcripts never say that a turn has ended.
-                if not (self.is_reachable or is_recent) and self.has_concluded:
-                    return "done"
-                if quiet > ABANDONED_SECONDS or (self.runner and not is_running(self.runner)):
-                    return "gone"
-                if is_written_to and self.asks and quiet < WAITING_SECONDS:
-                    return "waiting"
-            case None:
-                if not self.mid_chain and (self.ends_with_step or not is_recent):
-                    return "done"
-                if self.runner and not is_running(self.runner):
-                    return "gone" if self.mid_chain else "done"
-            case _:
-                assert_never(self.phase)
-        return "live" if is_recent else "idle"
 
 
 def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:

@@ -4,7 +4,8 @@ Thoughts and replies are in format version 1, which every release reads. What a 
 and notices in version 4, which older releases pass over and keep.
 """
 
-from datetime import datetime
+import os
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_args
 
 import msgspec
@@ -354,6 +355,19 @@ _VERSION_OF_KIND = {
 }
 _decode_record = msgspec.json.Decoder(Record).decode
 _decode_header = msgspec.json.Decoder(_Header).decode
+
+
+def envelope(seq: int, key: SessionKey, author: Author, keep: int) -> dict[str, Any]:
+    """The fields that every new record starts with."""
+    return {
+        "v": FORMAT_VERSION,
+        "id": os.urandom(8).hex(),
+        "seq": seq,
+        "created_at": datetime.now(UTC),
+        "session": key,
+        "by": author,
+        "keep": keep,
+    }
 
 
 def branch_of(branch_id: str | None) -> str | None:

@@ -1,10 +1,18 @@
 """A value that was masked in one place is masked wherever else it turns up, with or without its name."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterable
 
 from thinktui.core.model.masking import MASK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    _ValueT = TypeVar("_ValueT")
 
 _REMEMBERED = 200
 _LONG_WORD = r"[A-Za-z0-9_+-]{16,}"
@@ -12,14 +20,16 @@ _NO_ORDINARY_WORD = r"(?=.*[\d!#%*@^&])(?=.*\D).{8}|[^\s_.-]{16}"
 _NO_AGENT_TEXT = ("by", "id", "kind", "state", "session", "created_at", "path", "absolute", "moved_from")
 
 
-def without(secrets: Iterable[str], value: object, *, are_sure: bool = False) -> object:
+def without(secrets: Iterable[str], value: _ValueT, *, are_sure: bool = False) -> _ValueT:
     """A copy of a JSON value. Unless they `are_sure`, secrets that could be ordinary words are left."""
     distinct = {each for each in secrets if MASK not in each}
     if not are_sure:
         distinct = {each for each in distinct if re.match(_NO_ORDINARY_WORD, each)}
     # A call's input is JSON within JSON.
     spellings = distinct | {json.dumps(each, ensure_ascii=False)[1:-1] for each in distinct}
-    return _replaced(value, sorted(spellings, key=len, reverse=True)) if spellings else value
+    if not spellings:
+        return value
+    return _replaced(value, sorted(spellings, key=len, reverse=True))  # type: ignore[return-value]
 
 
 class KnownSecrets:

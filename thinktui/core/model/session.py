@@ -154,6 +154,8 @@ class Session(SessionShape):
         super().__init__()
         self._lines: list[tuple[float, int, Line]] = []
         self._times: dict[int, float] = {}
+        self._copied: set[str] = set()
+        """The ids of the lines from transcripts, which come again if one is read twice."""
         self._prompted_at = 0.0
         self._worked_out, self._lines_worked_out = Activity(), 0
         self._settled: dict[int, ReplyState] = {}
@@ -211,6 +213,10 @@ class Session(SessionShape):
         super()._settle(receipt)
 
     def _keep(self, line: Line) -> None:
+        if line.copied_at and isinstance(line, Report):
+            if line.id in self._copied:
+                return
+            self._copied.add(line.id)
         time = self._times[line.seq] = self._time_for(line)
         if isinstance(line, Prompt):
             self._prompted_at = max(self._prompted_at, time)
@@ -241,7 +247,8 @@ class Session(SessionShape):
         self._work_out(indexes[-1] + 1)
         self._lines_worked_out -= len(indexes)
         for index in reversed(indexes):
-            _, seq, _ = self._lines.pop(index)
+            _, seq, line = self._lines.pop(index)
+            self._copied.discard(line.id)
             del self._times[seq]
             self._worked_out.forget(seq)
 

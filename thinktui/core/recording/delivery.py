@@ -16,7 +16,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from thinktui.core.model.entries import Author, Notice, Receipt, Reply
+from thinktui.core.model.entries import Author, Notice, Receipt, Reply, envelope
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.results import Message
 from thinktui.core.model.tree import OPEN_FOR, Tree
@@ -24,7 +24,7 @@ from thinktui.core.recording import offers
 from thinktui.core.storage.holds import Wait
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import LOCK_SECONDS
-from thinktui.core.storage.writer import Writer, envelope
+from thinktui.core.storage.writer import Writer
 
 POLL_SECONDS = 0.03
 _HEADING_CHARACTERS = 120

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import msgspec
 
-from thinktui.core.model.entries import Author, Report, Thought, branch_of
+from thinktui.core.model import guard
+from thinktui.core.model.entries import Author, Report, Thought, branch_of, envelope
 from thinktui.core.model.errors import InvalidArguments, SpoolBusy, SpoolError
 from thinktui.core.model.fields import (
     DEFAULT_HISTORY_SIZE,
@@ -22,7 +23,6 @@ from thinktui.core.model.identity import Caller, file_id_of, project_tag
 from thinktui.core.model.plans import check_plan, refusal_of
 from thinktui.core.model.results import Cleared, History, StepResult
 from thinktui.core.model.session import Session
-from thinktui.core.recording import guard
 from thinktui.core.recording.arguments import Arguments
 from thinktui.core.recording.delivery import Stored, add_notice
 from thinktui.core.recording.repairs import repaired
@@ -32,7 +32,7 @@ from thinktui.core.storage import trash
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import LOCK_SECONDS, Spool
 from thinktui.core.storage.trash import Trashed
-from thinktui.core.storage.writer import Writer, envelope
+from thinktui.core.storage.writer import Writer
 
 HISTORY_BYTES = 60_000
 _BRANCH_BYTES = 8000

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import msgspec
 
-from thinktui.core.model.entries import DECODE_ERRORS, Author, Receipt, Reply, Said
+from thinktui.core.files import read_regular
+from thinktui.core.model.entries import DECODE_ERRORS, Author, Receipt, Reply, Said, envelope
 from thinktui.core.model.kinds import KINDS
 from thinktui.core.model.results import Message
-from thinktui.core.storage.files import read_regular
 from thinktui.core.storage.presence import is_running
 from thinktui.core.storage.spool import Spool
-from thinktui.core.storage.writer import Writer, envelope
+from thinktui.core.storage.writer import Writer
 
 
 class _Offer(msgspec.Struct):

@@ -3,7 +3,6 @@
 import os
 import re
 from contextlib import suppress
-from itertools import takewhile
 
 import msgspec
 from msgspec.structs import replace
@@ -12,15 +11,16 @@ from thinktui.core.model.entries import (
     Action,
     Author,
     Entry,
-    Prompt,
     Receipt,
     Reply,
     SessionKey,
     Step,
+    envelope,
 )
 from thinktui.core.model.errors import InvalidArguments, SpoolError, ThinktuiError
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.model.kinds import kind
+from thinktui.core.model.replies import MAX_REPLY_CHARACTERS, check_reachable, usual_subject
 from thinktui.core.model.session import Session, SessionShape
 from thinktui.core.model.text import one_line, well_formed
 from thinktui.core.recording import offers
@@ -29,9 +29,8 @@ from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import LOCK_SECONDS, Spool
 from thinktui.core.storage.trash import Trashed
-from thinktui.core.storage.writer import Writer, envelope
+from thinktui.core.storage.writer import Writer
 
-MAX_REPLY_CHARACTERS = 10_000
 _LONGEST_FOR_A_HOOK = 9000
 USER = Author(client="user")
 
@@ -40,7 +39,8 @@ def send_reply(spool: Spool, file_id: str, text: str, answers: Entry | None = No
     """Queue a message about an entry, by default the held call or the turn's latest step. It ends any hold."""
     text, found = checked_text(text), read_session(spool.sessions.path(file_id))
     check_reachable(found)
-    answers = answers or usual_subject(found, holds.current(spool, file_id))
+    waiting = holds.current(spool, file_id)
+    answers = answers or usual_subject(found, waiting.call if waiting else None)
     if answers is None:
         raise ThinktuiError(f"session {file_id} has nothing to reply to")
     with Writer(spool).open(file_id) as session:
@@ -146,30 +146,12 @@ def rename(spool: Spool, file_id: str, title: str) -> None:
         raise SpoolError(f"the name could not be stored: {error.strerror or error}") from error
 
 
-def check_reachable(session: Session) -> None:
-    if not session.activity.is_reachable and (last := next(session.agent_entries_newest_first(), None)):
-        raise ThinktuiError(
-            "this session is only read from a transcript, so no reply or hold can reach its agent. "
-            f"For that, run `thinktui install {last.by.client} --hooks` and restart the client."
-        )
-
-
 def _reachable_key(file_id: str, shape: SessionShape) -> SessionKey:
     if shape.key is None:
         raise ThinktuiError(f"session {file_id} is gone")
     if file_id_of(shape.key) != file_id:
         raise ThinktuiError(f"session {file_id} is a copy that no agent writes to")
     return shape.key
-
-
-def usual_subject(session: Session, hold: holds.Hold | None) -> Entry | None:
-    held_call, activity = hold.call if hold else None, session.activity
-    if not activity.working and activity.turns[-1].conclusion:
-        return activity.turns[-1].conclusion
-    for entry in takewhile(lambda entry: not isinstance(entry, Prompt), session.agent_entries_newest_first()):
-        if entry.thought == held_call if held_call else isinstance(entry, Step):
-            return entry
-    return next(session.agent_entries_newest_first(), None)
 
 
 def _describe(entry: Entry) -> str:

@@ -7,9 +7,9 @@ the call's id, or after the tool and the thought where the client gives the serv
 import json
 import os
 import time
-import zlib
 
-from thinktui.core.storage.files import open_regular
+from thinktui.core.files import open_regular
+from thinktui.core.model.checksum import checksum
 from thinktui.core.storage.hook_spool import Json, encode
 
 FOLDER = "calls"
@@ -23,12 +23,6 @@ def by_id(call_id: str) -> str:
 
 def by_words(tool: str, thought: object) -> str:
     return f"words-{checksum(tool + (thought if isinstance(thought, str) else ''))}"
-
-
-def checksum(text: str) -> str:
-    """Tells texts apart, and is no secret. hashlib would take a quarter of a hook's time to import."""
-    data = text.encode(errors="replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def leave(root: str, name: str, claim: Json) -> None:

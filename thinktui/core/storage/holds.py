@@ -8,9 +8,9 @@ from typing import Self
 
 import msgspec
 
+from thinktui.core.files import despite_readers, read_regular
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import SpoolError
-from thinktui.core.storage.files import despite_readers, read_regular
 from thinktui.core.storage.presence import is_running
 from thinktui.core.storage.spool import Spool
 

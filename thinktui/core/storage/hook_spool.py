@@ -6,8 +6,9 @@ It appends activity under the same lock as every writer, and reads only the end 
 import json
 import os
 import time
+from collections.abc import Mapping, Sequence
 
-from thinktui.core.storage.files import open_regular, write_all
+from thinktui.core.files import open_regular, write_all
 from thinktui.core.storage.locking import lock_within
 
 ACTIVITY_CAP = 2000
@@ -16,6 +17,7 @@ LOCK_SECONDS = 0.5
 _CHUNK_BYTES = 16384
 
 Json = dict[str, object]
+Lines = Sequence[Mapping[str, object]]
 
 
 def encode(value: object) -> bytes:
@@ -52,7 +54,7 @@ class HookSpool:
         finally:
             os.close(descriptor)
 
-    def append(self, file_id: str, session: object, lines: list[Json], dated: float = 0) -> range:
+    def append(self, file_id: str, session: object, lines: Lines, dated: float = 0) -> range:
         """Give each line its envelope and store them all, or none. Returns their seqs.
 
         Sessions are listed by their files' times, so for lines from the past, `dated` is when the last one happened.
@@ -66,7 +68,7 @@ class HookSpool:
             os.close(lock)
 
 
-def _append(path: str, session: object, lines: list[Json], dated: float) -> range:
+def _append(path: str, session: object, lines: Lines, dated: float) -> range:
     descriptor = open_regular(path, os.O_RDWR | os.O_CREAT | os.O_APPEND)
     size = os.lseek(descriptor, 0, os.SEEK_END)
     dated = dated and max(min(dated, time.time()), os.fstat(descriptor).st_mtime if size else 0)
@@ -77,7 +79,7 @@ def _append(path: str, session: object, lines: list[Json], dated: float) -> rang
         now = timestamp(time.time())
         for seq, line in zip(seqs, lines, strict=True):
             head = {"kind": line["kind"], "v": 2, "id": os.urandom(8).hex(), "seq": seq, "created_at": now}
-            data += encode(head | {"session": session, "by": line["by"], "keep": ACTIVITY_CAP} | line), b"\n"
+            data += encode({**head, "session": session, "by": line["by"], "keep": ACTIVITY_CAP, **line}), b"\n"
         write_all(descriptor, b"".join(data))
     except OSError:
         os.ftruncate(descriptor, size)

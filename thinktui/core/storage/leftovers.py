@@ -6,20 +6,21 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from thinktui.core.storage.files import AnyPath
+from thinktui.core.files import AnyPath
 
 FILE_ID = r"[a-z0-9-]+-[0-9a-f]{14}(?:-\d+)*"
 _CHECKSUM = "[0-9a-f]{16}"
 _NAMES = {
     "calls": f"(?:id|words)-{_CHECKSUM}",
-    "conversations": rf"[a-z-]+-{_CHECKSUM}\.json|forks-{_CHECKSUM}",
+    "conversations": rf"[a-z0-9-]+-{_CHECKSUM}\.json|forks-{_CHECKSUM}",
     "drafts": rf"(?:{FILE_ID})?\.[0-9a-f]{{8}}",
     "monitor/drafts": FILE_ID,
     "moved": FILE_ID,
+    "places": _CHECKSUM,
     "requests": rf"{FILE_ID}\.\d+",
     "servers": r"[0-9a-f]{12}(?:\.ended)?",
 }
-_FORGET_AFTER_DAYS = {"calls": 1, "moved": 1, "requests": 1, "conversations": 90}
+_FORGET_AFTER_DAYS = {"calls": 1, "moved": 1, "requests": 1, "conversations": 90, "places": 90}
 
 
 def our_files(root: AnyPath, folder: str) -> Iterator[os.DirEntry[str]]:

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 
-from thinktui.core.storage.files import open_regular
+from thinktui.core.files import open_regular
 
 # On Windows a locked byte cannot be read, so the one that is locked lies far past the file's content.
 _LOCKED_BYTE = 1 << 30

@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from thinktui.core.files import open_regular
 from thinktui.core.model.entries import DECODE_ERRORS, MAX_LINE_BYTES, Record, Unreadable, decode_line
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session, SessionShape
-from thinktui.core.storage.files import open_regular
 from thinktui.core.storage.lines import Oversized, whole_lines
 
 _HEAD_BYTES = 96

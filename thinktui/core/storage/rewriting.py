@@ -13,6 +13,14 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Self
 
+from thinktui.core.files import (
+    despite_readers,
+    is_still_at,
+    open_regular,
+    read_regular,
+    replace_file,
+    write_all,
+)
 from thinktui.core.model.entries import (
     MAX_LINE_BYTES,
     Notice,
@@ -29,14 +37,6 @@ from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import file_id_of
 from thinktui.core.model.session import SessionShape
 from thinktui.core.storage import holds
-from thinktui.core.storage.files import (
-    despite_readers,
-    is_still_at,
-    open_regular,
-    read_regular,
-    replace_file,
-    write_all,
-)
 from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.lines import whole_lines
 from thinktui.core.storage.locking import LockableFile, is_locked, try_lock

@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from thinktui.core.files import open_at_once, open_regular, read_regular
 from thinktui.core.model.errors import SpoolBusy, SpoolError
-from thinktui.core.storage.files import open_at_once, open_regular, read_regular
 from thinktui.core.storage.leftovers import FILE_ID
 from thinktui.core.storage.locking import LockableFile, lock_within
 

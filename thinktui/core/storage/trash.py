@@ -10,15 +10,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from thinktui.core.files import despite_readers, open_regular, read_regular, replace_file
+from thinktui.core.model.checksum import checksum
 from thinktui.core.model.entries import SessionKey
 from thinktui.core.model.errors import SpoolError, ThinktuiError
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.identity import file_id_of, is_copy, slug
 from thinktui.core.model.text import plural
 from thinktui.core.storage import holds
-from thinktui.core.storage.claims import checksum
-from thinktui.core.storage.files import despite_readers, open_regular, read_regular, replace_file
 from thinktui.core.storage.leftovers import our_files
+from thinktui.core.storage.memory import Memory
 from thinktui.core.storage.rewriting import discard_abandoned, merge, split_off_thoughts
 from thinktui.core.storage.spool import Spool
 
@@ -192,13 +193,18 @@ def _remove_traces(spool: Spool, file_ids: set[str]) -> None:
                 if id_in(path) in named:
                     path.unlink()
     for path in map(Path, our_files(spool.root, "conversations")):
-        # The file stays, since it says how far the transcript has been read.
-        with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-            known = json.loads(read_regular(path))
-            routes = {agent: route for agent, route in known["routes"].items() if route[1] not in named}
-            kept = known | {"routes": routes, "file_ids": [id for id in known.get("file_ids", ()) if id not in named]}
-            if routes != known["routes"] or kept["file_ids"] != known.get("file_ids", []):
-                replace_file(path, json.dumps(kept | {"lost_at": time.time()}).encode())
+        with suppress(OSError, ValueError):
+            _forget_in_conversation(path, named)
+
+
+def _forget_in_conversation(path: Path, file_ids: set[str]) -> None:
+    memory = Memory.of(read_regular(path))
+    if memory is None or file_ids.isdisjoint(memory.file_ids):
+        return
+    memory.routes = {agent: [name, id] for agent, (name, id) in memory.routes.items() if id not in file_ids}
+    memory.file_ids = [id for id in memory.file_ids if id not in file_ids]
+    memory.lost_at = time.time()
+    replace_file(path, json.dumps(vars(memory)).encode())
 
 
 def _claimed_session(path: Path) -> str:

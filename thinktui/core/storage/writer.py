@@ -3,16 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from threading import Thread
-from typing import Any
 
 import msgspec
 
-from thinktui.core.model.entries import FORMAT_VERSION, MAX_LINE_BYTES, Author, Receipt, Record, SessionKey
+from thinktui.core.files import open_regular, write_all
+from thinktui.core.model.entries import MAX_LINE_BYTES, Receipt, Record
 from thinktui.core.model.errors import InvalidArguments, SpoolBusy, SpoolError
 from thinktui.core.model.session import SessionShape
-from thinktui.core.storage.files import open_regular, write_all
 from thinktui.core.storage.reader import SessionReader
 from thinktui.core.storage.rewriting import trim
 from thinktui.core.storage.spool import LOCK_SECONDS, Spool
@@ -22,19 +20,6 @@ _APPEND = os.O_RDWR | os.O_APPEND
 # No more than this is read under the lock, or trimmed before a call is answered.
 _BRIEF_BYTES = 256 * 1024
 _READS_AHEAD = 3
-
-
-def envelope(seq: int, key: SessionKey, author: Author, keep: int) -> dict[str, Any]:
-    """The fields that every new record starts with."""
-    return {
-        "v": FORMAT_VERSION,
-        "id": os.urandom(8).hex(),
-        "seq": seq,
-        "created_at": datetime.now(UTC),
-        "session": key,
-        "by": author,
-        "keep": keep,
-    }
 
 
 class OpenSession:

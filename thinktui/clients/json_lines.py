@@ -1,0 +1,219 @@
+"""A transcript that is a file of JSON lines. It is read a line at a time, so that its size does not matter.
+
+A place in it is `[resume, done, check]`. `done` is how far it has been read. The next reading starts at `resume`, to
+learn of the calls that are still open. `check` is a checksum of the bytes before `done`.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
+from itertools import islice
+
+from thinktui.clients.contract import Origin, Reading, Rewritten, Source, Transcripts
+from thinktui.clients.events import Event, Json
+from thinktui.core.files import open_regular
+from thinktui.core.model.checksum import checksum
+
+MAX_LINE_BYTES = 32 * 1024 * 1024
+_OPENING_LINES = 200
+_REREAD_BYTES = 2_000_000
+_CHECKED_BYTES = 1024
+
+
+class LinesReading(Reading):
+    """A client's subclass translates the lines."""
+
+    def __init__(self, source: Source, place: object = None, until: object = None) -> None:
+        self.source, self.place, self._until = source, place, until
+
+    @property
+    def is_settled(self) -> bool:
+        """A new reading could take over here: no line so far is needed to understand those to come."""
+        return True
+
+    def origin_in(self, lines: Iterable[Json]) -> Origin | None:
+        """From the first lines. None unless they are this client's."""
+        return None
+
+    def begin(self, first_lines: Iterable[Json]) -> None:
+        """For what the file's start says about all the rest."""
+
+    def translate(self, line: Json) -> Iterable[Event]:
+        raise NotImplementedError
+
+    def id_of(self, line: Json) -> str:
+        """The client's own, if a line has one that stays the same when the line is written again."""
+        return ""
+
+    def origin(self) -> Origin | None:
+        with open(open_regular(self.source.path), "rb") as file:
+            return self.origin_in(self._first_lines(file))
+
+    def events(self) -> Iterator[Event]:
+        with open(open_regular(self.source.path), "rb") as file:
+            resume, done = _offsets(file, self.place)
+            last = _offsets(file, self._until)[1] if self._until else sys.maxsize
+            self.begin(self._first_lines(file))
+            for end, data, line in self._lines(file, max(resume, done - _REREAD_BYTES)):
+                if end > last:
+                    break
+                events = list(self.translate(line)) if line else []
+                if end > done:
+                    done = end
+                    if line is None:
+                        self.damaged += 1
+                    elif events:
+                        yield from _keyed(events, self._key_of(line, data, end))
+                if self.is_settled:
+                    resume = end
+            self.place = [resume, done, _check(file, done)]
+
+    def _key_of(self, line: Json, data: bytes, end: int) -> str:
+        if own_id := self.id_of(line):
+            return own_id
+        # Only lines without a time can be the same twice.
+        return checksum(data.strip()) if "timestamp" in line else f"{self.source.name} {end} {checksum(data)}"
+
+    def _first_lines(self, file: BufferedReader) -> Iterator[Json]:
+        return (line for _, _, line in islice(self._lines(file, 0), _OPENING_LINES) if line)
+
+    def _lines(self, file: BufferedReader, start: int) -> Iterator[tuple[int, bytes, Json | None]]:
+        """Where each line ends, its bytes, and what it holds: None if it is damaged."""
+        end, decode = file.seek(start), _decoder()
+        while data := file.readline(MAX_LINE_BYTES):
+            end, is_too_long = end + len(data), len(data) == MAX_LINE_BYTES
+            while len(data) == MAX_LINE_BYTES and not data.endswith(b"\n"):
+                end += len(data := file.readline(MAX_LINE_BYTES))
+            line = None if is_too_long else _value(data, decode)
+            self.is_cut_off = line is None and not is_too_long and not data.endswith(b"\n")
+            if self.is_cut_off:
+                return
+            yield end, data, line
+
+
+class LinesTranscripts(Transcripts):
+    reading: type[LinesReading]
+    patterns: tuple[str, ...] = ()
+    """Of a conversation's file, in any of the watched folders."""
+    sub_agent_patterns: tuple[str, ...] = ()
+
+    def name_of(self, path: str) -> str:
+        return os.path.basename(path)
+
+    def companions(self, path: str) -> list[str]:
+        """The files of its sub-agents, where their place follows from its own."""
+        return []
+
+    def recent(self, since: float) -> Iterator[Source]:
+        from glob import glob
+
+        for folder in self.watched():
+            for pattern in (*self.patterns, *self.sub_agent_patterns):
+                for inner in glob(os.path.normpath(pattern), root_dir=folder, include_hidden=True):
+                    source = self._source(os.path.join(folder, inner), pattern)
+                    if source.stamp and source.modified >= since:
+                        yield source
+
+    def changed(self, paths: set[str]) -> Iterator[Source]:
+        from pathlib import Path
+
+        for folder in self.watched():
+            real = os.path.realpath(folder)
+            for inner in (path.relative_to(real) for path in map(Path, paths) if path.is_relative_to(real)):
+                for pattern in (*self.patterns, *self.sub_agent_patterns):
+                    is_match = inner.match(pattern) and len(inner.parts) == pattern.count("/") + 1
+                    if is_match and (source := self._source(os.path.join(folder, inner), pattern)).stamp:
+                        yield source
+
+    def source_of(self, origin: Origin) -> Source | None:
+        if not origin.transcript:
+            return None
+        source = self._source(origin.transcript)
+        source.first_turn = origin.turn if origin.agent else ""
+        return source
+
+    def in_file(self, copy: str, original: str) -> list[Source]:
+        source = self._source(copy)
+        source.name, source.original = self.name_of(original), original
+        if self.origin(source) is None:
+            return []
+        return [source, *map(self._source, self.companions(original))]
+
+    def origin(self, source: Source) -> Origin | None:
+        return self.reading(source).origin()
+
+    def read(self, source: Source, place: object, until: object = None) -> Reading:
+        return self.reading(source, place, until)
+
+    def end(self, source: Source) -> object:
+        with open(open_regular(source.path), "rb") as file:
+            end = file.seek(0, os.SEEK_END)
+            # Its last line may be half written.
+            while end:
+                start = file.seek(max(0, end - 65536))
+                whole_lines = file.read(end - start).rfind(b"\n") + 1
+                end = start + whole_lines
+                if whole_lines:
+                    break
+            return [end, end, _check(file, end)]
+
+    def bytes_after(self, source: Source, place: object) -> int:
+        match source.stamp, place:
+            case [_, int(size)], [_, int(done), *_]:
+                return size - done
+            case [_, int(size)], _:
+                return size
+        return 0
+
+    def _source(self, path: str, pattern: str = "") -> Source:
+        source = Source(path, self.name_of(path))
+        source.is_sub_agents = pattern in self.sub_agent_patterns
+        try:
+            found = os.stat(path)
+        except (OSError, ValueError):
+            return source
+        source.modified, source.stamp = found.st_mtime, [found.st_mtime, found.st_size]
+        return source
+
+
+def _offsets(file: BufferedReader, place: object) -> tuple[int, int]:
+    match place:
+        case None:
+            return 0, 0
+        case [int(resume), int(done), check] if 0 <= resume <= done and check == _check(file, done):
+            return resume, done
+        case [int(resume), int(done)] if 0 <= resume <= done <= file.seek(0, os.SEEK_END):
+            return resume, done  # As releases up to 0.3 stored it.
+    raise Rewritten
+
+
+def _check(file: BufferedReader, end: int) -> str:
+    start = file.seek(max(0, end - _CHECKED_BYTES))
+    return checksum(file.read(end - start))
+
+
+def _keyed(events: list[Event], line_key: str) -> Iterator[Event]:
+    """Counted by kind, since whether a line gives a turn's end, say, depends on where the reading began."""
+    counts: dict[type[Event], int] = {}
+    for event in events:
+        number = counts[type(event)] = counts.get(type(event), 0) + 1
+        event.key = event.key or f"{line_key} {type(event).__name__} {number}"
+        yield event
+
+
+def _decoder() -> Callable[[bytes], object]:
+    """msgspec is the faster, but a hook has no time to import it."""
+    return getattr(sys.modules.get("msgspec.json"), "decode", json.loads)
+
+
+def _value(data: bytes, decode: Callable[[bytes], object]) -> Json | None:
+    try:
+        value = decode(data)
+    except (ValueError, RecursionError):
+        try:
+            value = json.loads(data.decode("utf-8-sig", "replace").strip() or "{}")
+        except (ValueError, RecursionError):
+            return None
+    return value if isinstance(value, dict) else None

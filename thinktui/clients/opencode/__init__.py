@@ -1,0 +1,3 @@
+"""opencode."""
+
+TITLE = "opencode"

@@ -1,0 +1,175 @@
+"""Every session of a folder, read only as far as someone looks at it."""
+
+import heapq
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from functools import lru_cache, partial
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+from thinktui.core.model.digest import ABANDONED_SECONDS, Digest, digest_of
+from thinktui.core.model.entries import Entry
+from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.session import Session
+from thinktui.core.model.standing import Standing, Surroundings, standing_of
+from thinktui.core.storage import holds, presence
+from thinktui.core.storage.reader import SessionReader
+from thinktui.core.storage.spool import SessionFolder, Spool
+from thinktui.machines.clashes import Clash, clash_among, may_clash
+from thinktui.machines.news import NewLines
+from thinktui.machines.session_file import SessionFile
+
+_BUDGET_BYTES = 32_000_000
+_BUSY_SECONDS = 5
+
+
+class Changes(NamedTuple):
+    """What a refresh found."""
+
+    changed: list[str]
+    arrivals: list[tuple[str, Entry]]
+    """Entries that nobody has been told of yet, each with its session's id, oldest first.
+
+    An action comes again, under the same seq, each time its state changes.
+    """
+
+
+class SessionCache:
+    """It keeps a digest of every session that was looked at, and the latest sessions themselves within a budget."""
+
+    def __init__(
+        self, spool: Spool, folder: SessionFolder | None = None, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._spool = spool
+        self._folder = folder or spool.sessions
+        self.clock = clock
+        self.stats = self._folder.stats()
+        self.digests: dict[str, Digest] = {}
+        self._new_lines = NewLines(self.stats)
+        self._readers: dict[str, SessionReader[Session]] = {}
+        self._asked_for: deque[str] = deque(maxlen=2)
+        """Such as the tree's session and a search hit's. They stay, however large."""
+        self._unreadable: dict[str, str] = {}
+        self._unreported: dict[str, list[Entry]] = {}
+        self.check_servers()
+
+    def newest_first(self) -> list[str]:
+        return sorted(self.stats, key=self.stats.__getitem__, reverse=True)
+
+    def file_of(self, file_id: str) -> SessionFile:
+        return SessionFile(self._folder.path(file_id), file_id)
+
+    def is_recent(self, file_id: str) -> bool:
+        """Only such a session, or a held one, may still be at work or need the user."""
+        return self.clock() - self.stats[file_id].modified < ABANDONED_SECONDS
+
+    def recent(self) -> list[str]:
+        return [id for id in self.stats if self.is_recent(id) or id in self.holds]
+
+    def session(self, file_id: str) -> Session:
+        if file_id not in self._asked_for:
+            self._asked_for.append(file_id)
+        return self.followed(file_id)
+
+    def followed(self, file_id: str) -> Session:
+        """The same, for a session that is not on screen."""
+        if file_id not in self._readers:
+            self._hold(file_id, self._read(file_id))
+        return self._readers[file_id].session
+
+    def digest(self, file_id: str) -> Digest:
+        if file_id not in self.digests:
+            reader, stat = self._readers.get(file_id) or self._read(file_id), self.stats.get(file_id)
+            modified = datetime.fromtimestamp(stat.modified if stat else 0, UTC)
+            self.digests[file_id] = digest_of(file_id, reader.session, modified)
+        return self.digests[file_id]
+
+    def trouble(self, file_id: str) -> str:
+        """What could not be read of a session; empty if nothing."""
+        return self.digest(file_id).skipped or self._unreadable.get(file_id, "")
+
+    def standing(self, file_id: str) -> Standing:
+        return self._standing(file_id, has_clash=self.clash_of(file_id) is not None)
+
+    def clash_of(self, file_id: str) -> Clash | None:
+        digest = self.digest(file_id)
+        if not may_clash(digest, self.clock()):
+            return None
+        return clash_among(digest, self._open_among(takewhile(self.is_recent, self.newest_first()), but=file_id))
+
+    def shared_files(self, file_id: str) -> dict[str, str]:
+        """By the absolute path of each file that another open session has edited too, that session's title."""
+        own = self.digest(file_id).uncommitted
+        if not own or not self._standing(file_id).is_open:
+            return {}
+        alike = [id for id, other in self.digests.items() if not own.keys().isdisjoint(other.uncommitted)]
+        others = self._open_among(alike, but=file_id)
+        return {path: other.title for other in others for path in own.keys() & other.uncommitted.keys()}
+
+    def check_servers(self) -> None:
+        """Look again at what changes without a session's file changing."""
+        self.holds = holds.all_current(self._spool)
+        self._is_running: Callable[[str], bool] = lru_cache(None)(partial(presence.may_go_on, self._spool))
+
+    def refresh(self, file_ids: Iterable[str]) -> Changes:
+        changes = Changes([], [])
+        for file_id in file_ids:
+            stat = self._folder.stat_of(file_id)
+            if stat == self.stats.get(file_id):
+                continue
+            changes.changed.append(file_id)
+            self.digests.pop(file_id, None)
+            if stat is None:
+                self._new_lines.forget_file(file_id)
+                for by_id in (self.stats, self._readers, self._unreadable, self._unreported):
+                    by_id.pop(file_id, None)
+                continue
+            may_have_news = file_id in self.stats or self._new_lines.may_be_in(stat)
+            self.stats[file_id] = stat
+            if may_have_news:
+                self._hold(file_id, self._read(file_id))
+            changes.arrivals.extend((file_id, entry) for entry in self._unreported.pop(file_id, ()))
+        self.check_servers()
+        return changes._replace(arrivals=list(_by_time(changes.arrivals)))
+
+    def _standing(self, file_id: str, *, has_clash: bool = False) -> Standing:
+        digest, now = self.digest(file_id), self.clock()
+        # After so long its process id may be another's, and to ask about thousands would slow a listing.
+        is_abandoned = digest.phase is not None and now - digest.updated_at.timestamp() > ABANDONED_SECONDS
+        is_running = bool(digest.runner) and not is_abandoned and self._is_running(digest.runner or "")
+        return standing_of(digest, Surroundings(now, is_running, file_id in self.holds, has_clash))
+
+    def _open_among(self, file_ids: Iterable[str], *, but: str) -> Iterator[Digest]:
+        return (self.digest(id) for id in file_ids if id != but and self._standing(id).is_open)
+
+    def _read(self, file_id: str) -> SessionReader[Session]:
+        reader = self._readers.pop(file_id, None) or SessionReader(self._folder.path(file_id), Session)
+        try:
+            if lines := self._new_lines.read(file_id, reader):
+                self._unreported.setdefault(file_id, []).extend(reader.session.entries_of(lines))
+            self._unreadable.pop(file_id, None)
+        except SpoolError as error:
+            self._unreadable[file_id] = str(error)
+        return reader
+
+    def _hold(self, file_id: str, reader: SessionReader[Session]) -> None:
+        spent = sum(map(_bytes_of, self._readers.values()))
+        for oldest in [id for id in self._readers if id not in self._asked_for]:
+            # One that is being written to would only be read again at once.
+            is_busy = oldest in self.stats and self.clock() - self.stats[oldest].modified < _BUSY_SECONDS
+            if spent <= _BUDGET_BYTES * (2 if is_busy else 1):
+                break
+            spent -= _bytes_of(self._readers.pop(oldest))
+        self._readers[file_id] = reader
+
+
+def _bytes_of(reader: SessionReader[Session]) -> int:
+    return 100_000 + 3 * reader.offset
+
+
+def _by_time(arrivals: list[tuple[str, Entry]]) -> Iterable[tuple[str, Entry]]:
+    """Each session's entries stay in their own order, even if the clock went back between them."""
+    sessions = [list(entries) for _, entries in groupby(arrivals, key=lambda arrival: arrival[0])]
+    return heapq.merge(*sessions, key=lambda arrival: arrival[1].created_at)

@@ -1,0 +1,172 @@
+"""This machine: a spool on its own disk. What is seldom needed is imported late, so that the monitor starts fast."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING
+
+from thinktui.core.model.digest import Digest
+from thinktui.core.model.entries import Action, Entry, Reply
+from thinktui.core.model.query import Query
+from thinktui.core.model.session import Session
+from thinktui.core.recording import talkback
+from thinktui.core.storage import holds, presence, trash
+from thinktui.core.storage.reader import read_session
+from thinktui.core.storage.rewriting import NewFile
+from thinktui.core.storage.spool import Spool, default_root
+from thinktui.machines.contract import Machine, Sent, SessionCache, Trashed
+from thinktui.machines.monitor_files import Drafts, ReadMarks
+
+if TYPE_CHECKING:
+    from thinktui.clients.contract import Request
+    from thinktui.intake.hooked import Conversations
+    from thinktui.machines.candidates import Candidate
+
+
+class LocalMachine(Machine):
+    """Beside its sessions, its spool has the user's settings, drafts and read marks."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self.spool = Spool(folder)
+        self.root: Path = self.spool.root
+
+    def sessions(self, clock: Callable[[], float] = time.time, *, in_trash: bool = False) -> SessionCache:
+        return SessionCache(self.spool, self.spool.trash if in_trash else None, clock)
+
+    def session(self, file_id: str) -> Session:
+        return read_session(self.spool.sessions.path(file_id))
+
+    def changes(self, sessions: SessionCache, stop: Event) -> Iterator[set[str]]:
+        from thinktui.core.storage.watch import watch
+
+        return watch(self.spool, sessions.stats, stop)
+
+    def moved_to(self, file_id: str) -> str | None:
+        return self.spool.moved_to(file_id)
+
+    def search(self, query: Query) -> Iterator[tuple[str, list[Entry]]]:
+        from thinktui.core.storage.search import search
+
+        return search(self.spool, query)
+
+    def candidates(self, *, in_trash: bool = False) -> "list[Candidate]":
+        from thinktui.machines import candidates
+
+        return candidates.cleared(self.spool) if in_trash else candidates.present(self.spool)
+
+    def trashed(self) -> list[Trashed]:
+        return trash.contents(self.spool)
+
+    def check(self, digests: Iterable[Digest]) -> list[str]:
+        if not (at_work := [digest for digest in digests if digest.is_unsettled(time.time())]):
+            return []
+        from thinktui.intake.between_hooks import check
+
+        hooked = self._conversations.by_session()
+        with_hooks = (digest for digest in at_work if digest.id in hooked)
+        return [digest.id for digest in with_hooks if check(self.spool, hooked[digest.id], digest)]
+
+    def answerable(self, digests: list[Digest]) -> set[str]:
+        if not (asking := {digest.id for digest in digests if digest.ask}):
+            return set()
+        from thinktui.machines.requests import can_answer
+
+        hooked = self._conversations.by_session()
+        return {id for id in asking & hooked.keys() if can_answer(self.spool, hooked[id], id)}
+
+    def request(self, digest: Digest, open_calls: list[Action], chosen: int | None) -> "Request":
+        from thinktui.machines.requests import open_request
+
+        return open_request(self.spool, digest, open_calls, chosen)
+
+    def jump(self, digest: Digest) -> None:
+        from thinktui.machines import panes
+
+        panes.jump(self.spool, digest)
+
+    def is_in_view(self, digest: Digest) -> bool:
+        from thinktui.machines import panes
+
+        return panes.is_in_view(self.spool, digest)
+
+    def reply(self, file_id: str, text: str, about: Entry | None = None) -> Sent:
+        from thinktui.machines import waking
+
+        return waking.send(self.spool, file_id, text, about)
+
+    def withdraw(self, file_id: str, seq: int | None = None) -> Reply:
+        return talkback.withdraw(self.spool, file_id, seq)
+
+    def hold(self, file_id: str) -> None:
+        talkback.hold(self.spool, file_id)
+
+    def release(self, file_id: str) -> bool:
+        return holds.release(self.spool, file_id)
+
+    def rename(self, file_id: str, title: str) -> None:
+        talkback.rename(self.spool, file_id, title)
+
+    def clear(self, file_ids: Iterable[str], by: str) -> list[Trashed]:
+        return trash.clear(self.spool, file_ids, by)
+
+    def undo(self) -> list[str]:
+        return trash.undo(self.spool)
+
+    def restore(self, item: Trashed) -> str:
+        return trash.restore(self.spool, item)
+
+    def purge(self, items: Iterable[Trashed], file_ids: Iterable[str] = ()) -> None:
+        if self.root.is_dir():
+            trash.purge(self.spool, items, file_ids)
+
+    # What only this machine has.
+
+    @property
+    def is_the_usual_spool(self) -> bool:
+        return self.root == default_root()
+
+    @contextmanager
+    def sessions_for_a_command(self) -> Iterator[SessionCache]:
+        """Their digests outlast it, so that the next command need not read every file."""
+        from thinktui.machines.digests import RememberingCache
+
+        sessions = RememberingCache(self.spool)
+        try:
+            yield sessions
+        finally:
+            sessions.save()
+
+    def new_session(self) -> NewFile:
+        return NewFile(self.spool)
+
+    def own_sessions(self) -> list[str]:
+        """Without any file that another program has left among them."""
+        return list(filter(self.spool.sessions.is_ours, self.spool.sessions.ids()))
+
+    def running_servers(self) -> list[presence.ServerInfo]:
+        return presence.running_servers(self.spool)
+
+    def drafts(self) -> Drafts:
+        return Drafts(self.spool)
+
+    def read_marks(self, now: float) -> ReadMarks:
+        return ReadMarks(self.spool, now)
+
+    def empty_the_old_trash(self) -> None:
+        if self.spool.is_the_users_own:
+            trash.expire(self.spool)
+            self.drafts().expire()
+
+    def clear_the_old(self, keep_days: float | None) -> str:
+        """Says what was moved, if anything."""
+        return trash.clear_the_old(self.spool, keep_days)
+
+    @cached_property
+    def _conversations(self) -> "Conversations":
+        from thinktui.intake.hooked import Conversations
+
+        return Conversations(self.spool)

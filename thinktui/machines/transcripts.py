@@ -1,0 +1,49 @@
+"""Reading the transcripts of this machine's clients into its spool."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from threading import Event
+
+from thinktui import clients
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.intake.reader import Tally
+from thinktui.intake.sync import NOTHING_IN_IT, Outcome, Sync, Transcript, recent
+from thinktui.machines.local import LocalMachine
+
+__all__ = ["NothingInIt", "Outcome", "Tally", "Transcript", "follow", "import_transcript", "read", "recent"]
+
+
+class NothingInIt(ThinktuiError):
+    pass
+
+
+def read(machine: LocalMachine, transcripts: list[Transcript]) -> Iterator[Outcome]:
+    with machine.sessions_for_a_command() as sessions:
+        for outcome in Sync(machine.spool).read(transcripts):
+            if outcome.tally and outcome.tally.stored:
+                # Or the next `ls` would have to read all that has come in.
+                sessions.refresh([outcome.tally.file_id])
+                sessions.digest(outcome.tally.file_id)
+            yield outcome
+
+
+def follow(machine: LocalMachine, names: Iterable[str], stop: Event, tell: Callable[[Outcome, int], object]) -> None:
+    """Until stopped. `tell` gets each outcome, and how many transcripts are still to be read."""
+    Sync(machine.spool).follow([clients.named(name) for name in names], stop, tell)
+
+
+def import_transcript(machine: LocalMachine, copy: str, original: str) -> Tally | None:
+    """None if it is no client's. Its sub-agents' come with it, where they lie beside it."""
+    for client in clients.with_history().values():
+        if sources := client.transcripts.in_file(copy, original):
+            break
+    else:
+        return None
+    sync = Sync(machine.spool)
+    tally = sync.bring_in(Transcript(client, sources[0]))
+    if tally.is_empty:
+        raise NothingInIt(f"it is a transcript of {client.name}, but {NOTHING_IN_IT}")
+    for source in sources[1:]:
+        with suppress(OSError):
+            tally.stored += sync.bring_in(Transcript(client, source)).stored
+    return tally
