@@ -55,6 +55,7 @@ class Claim(msgspec.Struct):
     git_branch: str | None = None
     hears_by_hook: bool = False
     conversation: str | None = None
+    repository: str | None = None
 
 
 class Arrival(msgspec.Struct, frozen=True):
@@ -128,12 +129,19 @@ class Callers:
         project = self._projects.get(call.connection, self.project)
         named = _name(request.query_params.get("project")) if request is not None else None
         server = self.announce(call.client, project) if request is None else self.announce("http", self.project)
-        author = Author(call.client, call.tool, server, None if named else project.git_branch(), call.call_id)
+        author = Author(call.client, call.tool, server, call_id=call.call_id)
+        if not named:
+            author = msgspec.structs.replace(author, git_branch=project.git_branch(), repository=project.repository)
         if (claim := call.claim) is None:
             owner = self._owners.get(call.owner, call.owner)
             return Caller(named or project.id, owner, author, is_shared=owner.startswith(_STATELESS))
         author = msgspec.structs.replace(
-            author, client=claim.client, agent=claim.agent, git_branch=claim.git_branch, conversation=claim.conversation
+            author,
+            client=claim.client,
+            agent=claim.agent,
+            git_branch=claim.git_branch,
+            conversation=claim.conversation,
+            repository=claim.repository,
         )
         return Caller(claim.project, claim.owner, author, claim.session, claim.hears_by_hook)
 

@@ -53,6 +53,7 @@ ENDINGS = {
         "[ERROR] Tests run: 2, Failures: 0, Errors: 1, Skipped: 0\n[INFO] BUILD FAILURE",
     ),
     "Gradle": ("./gradlew :app:test", "BUILD SUCCESSFUL in 2s", "2 tests completed, 1 failed\n\nBUILD FAILED in 2s"),
+    "deno test": ("deno test", "ok | 2 passed | 0 failed (9ms)", "FAILED | 1 passed | 1 failed (9ms)"),
     "ctest": (
         "ctest --test-dir b",
         "100% tests passed, 0 tests failed out of 2",
@@ -70,7 +71,7 @@ def test_each_runners_summary_is_read_through_a_pipe(runner, task):
     counts = {} if runner in ("go test", "Gradle") else {"passed": 2, "failed": 0}
     assert verdict_of(command, good, 0) == {"result": "passed", **counts}
     assert verdict_of(command, bad, 0) == {"result": "failed", "failed": 1} | (
-        {} if runner == "go test" else {"passed": 1}
+        {"failing": ["TestTotal"]} if runner == "go test" else {"passed": 1}
     )
     assert verdict_of(command, "Compiling", 0) == {"result": "unknown"}
 
@@ -162,3 +163,38 @@ def test_commits_are_counted_by_gits_own_word_or_by_the_status():
     assert commits_made("git commit -am a && git push", "[main 1a2b3c4] a\nrejected", succeeded=False) == 1
     assert commits_made("git commit -qam a", "", succeeded=True) == 1
     assert commits_made("git commit -am a | tail", "nothing to commit", succeeded=True) == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "result"),
+    [
+        ("tox | tail", "2 passed in 0.1s\n  py311: OK (1 seconds)\n  lint: FAIL code 1 (1 seconds)", "failed"),
+        ("nox | tail", "2 passed in 0.1s\nnox > Session lint failed.", "failed"),
+        ("pytest --cov | tail", "FAIL Required test coverage of 90% not reached.\n2 passed in 0.1s", "failed"),
+        (
+            "npx jest | tail",
+            'Jest: "global" coverage threshold for lines (90%) not met: 5%\nTest Suites: 1 passed\nTests: 2 passed',
+            "failed",
+        ),
+        ("pytest | tail", "!!!!!! _pytest.outcomes.Exit: no database !!!!!!\n2 passed in 0.1s", "unknown"),
+        ("pytest | tail", "!!!!!! KeyboardInterrupt !!!!!!\n2 passed in 0.1s", "unknown"),
+        ("mix test | tail", "9 tests, 0 failures, 3 invalid", "failed"),
+        ("./gradlew test", "> Task :test NO-SOURCE\n\nBUILD SUCCESSFUL in 1s", "unknown"),
+        ("./gradlew test", "> Task :a:test NO-SOURCE\n> Task :b:test\n\nBUILD SUCCESSFUL in 1s", "passed"),
+        ("make test", "make: 'test' is up to date.", "unknown"),
+        ("make test", "", "unknown"),
+        ("make test", "All checks passed", "passed"),
+        ("mvn test", "Tests are skipped.\nBUILD SUCCESS", "unknown"),
+        ("go test -v ./...", "--- SKIP: TestA (0.00s)\nPASS\nok  \tshop\t0.1s", "unknown"),
+        ("go test -v ./...", "--- SKIP: TestA (0.00s)\n--- PASS: TestB (0.00s)\nPASS\nok  \tshop\t0.1s", "passed"),
+        ("node node_modules/mocha/bin/mocha.js", "  3 passing (8ms)", "passed"),
+        ("swift test | tail", "Executed 3 tests", "unknown"),
+        ("python tests/test_cart.py | tail", "Done", "unknown"),
+    ],
+)
+def test_a_tick_needs_tests_that_ran_and_no_word_against_them(command, output, result):
+    assert verdict_of(command, output, 0)["result"] == result
+
+
+def test_a_wrapper_that_had_nothing_to_commit_made_no_commit():
+    assert commits_made("rtk git commit -m total", "ok (nothing to commit)", succeeded=True) == 0

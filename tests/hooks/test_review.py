@@ -79,8 +79,10 @@ def test_each_clients_turns_diffs_and_tests(kind, cart, shop, tmp_path):
     assert (tests["state"], tests["tests"]) == ("ok", {"result": "failed", "passed": 56, "failed": 2})
     assert [hit["seq"] for hit in run_json("search", "is:failed")] == [tests["seq"]]
     assert len(run_json("search", "is:edit", "file:cart", "twelve")) == 1
+    whole = {"files_from": "calls", "files_left_out": 0, "rewound": False, "cut": False}
     assert run_json("turns", "last") == [
-        {
+        whole
+        | {
             "turn": 1,
             "prompt": "Fix it.",
             "conclusion": "Two fail.",
@@ -88,7 +90,8 @@ def test_each_clients_turns_diffs_and_tests(kind, cart, shop, tmp_path):
             "files": first["files"],
             "tests": "failed",
         },
-        {"turn": 2, "prompt": "Go on.", "conclusion": None, "actions": 2, "files": first["files"], "tests": "stale"},
+        whole
+        | {"turn": 2, "prompt": "Go on.", "conclusion": None, "actions": 2, "files": first["files"], "tests": "stale"},
     ]
     assert [(row["tests"], row["files_changed"], row["plan"]) for row in listed()] == [("stale", 1, None)]
     assert "draft" not in run_here("diff", "last") and "late" not in run_here("diff", "last", "--turn", "1")

@@ -109,7 +109,7 @@ def as_the_last_release_left_it(spool, saved):
     lines = [json.loads(line) | {"id": os.urandom(8).hex()} for line in path.read_text().splitlines()]
     path.write_text("".join(json.dumps(line) + "\n" for line in lines))
     [bookmark], [memory] = (spool.root / "places").iterdir(), spool.root.glob("conversations/*.json")
-    resume, done, _ = json.loads(bookmark.read_text())["place"] or (0, 0, "")
+    resume, done, *_ = json.loads(bookmark.read_text())["place"] or (0, 0, "")
     if (known := json.loads(memory.read_text()))["prompted_at"]:
         memory.write_text(json.dumps(known | {"places": {str(saved.path): [resume, done]}}))
     bookmark.unlink()

@@ -36,7 +36,7 @@ async def test_the_three_questions_at_80_by_24(client, spool):
         await user.sees("[❯ Cache the rates]", "read 2 files, 1 search", "✎ cart.py", "✗ Bash", "Change the fixtures?")
         await user.sees("1 file +1 −1 · tests ✗ 2")
         await user.press("d")
-        await user.sees("Changes of turn 2", "12 + total = [b]sum[/b]", "shell commands are not seen", without="tax.py")
+        await user.sees("Changes of turn 2", "12 + total = [b]sum[/b]", "Shell changes are not seen", without="tax.py")
         await user.press("d")
         await user.sees("Changes of the session", "2 files +2 −2", "tax.py")
         await user.press("d")

@@ -14,7 +14,7 @@ from thinktui.core.model.entries import (
     Reply,
     kind_of,
 )
-from thinktui.core.model.identity import is_folder, project_name
+from thinktui.core.model.identity import is_folder, project_of
 from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import visible_json, well_formed
@@ -68,11 +68,11 @@ def entry_json(file_id: str, entry: Entry, session: Session) -> str:
     facts |= {
         "session": well_formed(file_id),
         "session_id": entry.session.name,
-        "project": project_name(entry.session.project),
+        "project": project_of(entry),
     }
     if isinstance(entry, Action) and entry.answered_by:
         facts["answered_by"] = entry.answered_by
-    if isinstance(entry, Action) and entry.category == "edit":
+    if isinstance(entry, Action) and (entry.category == "edit" or entry.files):
         facts |= {"files": _files(entry.files), "diff": "".join(map(unified, entry.files))}
     return _line(facts | _known(entry.by, _OF_THE_AUTHOR))
 
@@ -86,7 +86,11 @@ def turn_json(number: int, turn: Turn) -> str:
             "conclusion": turn.conclusion and turn.conclusion.thought,
             "actions": outcome.calls,
             "files": _files(outcome.files),
+            "files_from": "git" if outcome.changed.is_from_the_tree else "calls",
+            "files_left_out": outcome.changed.left_out,
             "tests": outcome.tests.result,
+            "rewound": outcome.is_rewound,
+            "cut": outcome.is_cut,
         }
     )
 

@@ -14,6 +14,7 @@ import click
 from thinktui.cli.common import emit, json_option, session_argument, spool_option
 from thinktui.cli.json_lines import entry_json, session_json
 from thinktui.cli.printing import printable, table, width
+from thinktui.core.model.digest import Digest
 from thinktui.core.model.entries import (
     Action,
     ActionState,
@@ -24,7 +25,7 @@ from thinktui.core.model.entries import (
 )
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.git import find_repository
-from thinktui.core.model.identity import is_folder, project_name
+from thinktui.core.model.identity import is_folder
 from thinktui.core.model.query import FILTER_HINT, Query
 from thinktui.core.model.session import Session
 from thinktui.core.model.standing import Need, Status
@@ -77,7 +78,7 @@ def ls_command(
     ids: Iterable[str] = items if in_trash else cache.newest_first()
     if project:
         is_meant = _project_test(project)
-        ids = (id for id in ids if is_meant(cache.digest(id).project))
+        ids = (id for id in ids if is_meant(cache.digest(id)))
     if statuses:
         ids = (id for id in ids if cache.standing(id).status in statuses)
     if needs and in_trash:
@@ -119,14 +120,14 @@ def _cache_for_this_command(machine: LocalMachine) -> SessionCache:
     return cache
 
 
-def _project_test(wanted: str) -> Callable[[str], bool]:
+def _project_test(wanted: str) -> Callable[[Digest], bool]:
     path = os.path.expanduser(wanted)
     if not is_folder(path) and not (os.path.isdir(path) and (path in (".", "..") or os.path.dirname(path))):
-        return lambda project: wanted.lower() in project_name(project).lower()
+        return lambda digest: wanted.lower() in digest.project_name.lower()
     # An agent's project is the folder that it was started in, or the repository around that.
     folder = os.path.realpath(path)
     root, _ = find_repository(folder) or (folder, None)
-    return lambda project: project in (wanted, folder, root)
+    return lambda digest: digest.project in (wanted, folder, root)
 
 
 def _cells(cache: SessionCache, file_id: str, item: Trashed | None) -> list[str]:

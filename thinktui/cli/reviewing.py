@@ -1,6 +1,8 @@
 """The commands that say what a session came to: turns and diff."""
 
 import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime
 
 import click
 
@@ -8,10 +10,11 @@ from thinktui.cli.common import emit, json_option, session_argument, spool_optio
 from thinktui.cli.json_lines import turn_json
 from thinktui.cli.printing import printable, width
 from thinktui.core.model.changes import NetChange, needs_git_header, unified
-from thinktui.core.model.digest import gist
+from thinktui.core.model.diffs import UNPLACED
+from thinktui.core.model.digest import digest_of, gist
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import is_folder
-from thinktui.core.model.outcome import outcome_of
+from thinktui.core.model.outcome import Outcome, outcome_of
 from thinktui.core.model.text import one_line, plural, visible
 from thinktui.core.model.turns import Turn
 from thinktui.machines.local import LocalMachine
@@ -19,6 +22,12 @@ from thinktui.machines.lookup import find_session
 from thinktui.render.outcome import outcome_line
 from thinktui.render.spans import Line, spread
 
+_SHORTFALLS = {
+    "binary": "is binary, and is left out",
+    "cut": "has a diff that was too long to keep whole",
+    "masked": "changed only in a masked secret, and is left out",
+    "unseen": "changed, but its text was not kept, so it is left out",
+}
 _STYLES = {"+": "success", "-": "error", "@": "accent"}
 
 
@@ -44,14 +53,14 @@ def _turn_line(number: int, turn: Turn) -> Line:
 @click.option("--turn", "number", type=int, metavar="N", help="Only this turn, as `thinktui turns` numbers it.")
 @spool_option
 def diff_command(machine: LocalMachine, session: str, number: int | None) -> None:
-    """Print the net diff of a session's edits, for `git apply`. Changes made by shell commands are not seen."""
+    """Print the net diff of a session's changes, for `git apply`. Where it may not be exact, stderr says why."""
     turns = _turns(machine, session)
     if number is not None and not 1 <= number <= len(turns):
         raise ThinktuiError(f"there is no turn {number}: the session has {plural(len(turns), 'turn')}")
-    files = outcome_of(turns if number is None else [turns[number - 1]]).files
-    for file in files:
-        if caveat := _caveat(file):
-            click.echo(f"thinktui: {one_line(file.path)} {caveat}", err=True)
+    outcome = outcome_of(turns if number is None else [turns[number - 1]])
+    files = outcome.files
+    for caveat in _caveats(outcome):
+        click.echo(f"thinktui: {caveat}", err=True)
     inside = sorted(
         (file for file in files if not _is_outside(file)), key=lambda file: any(map(needs_git_header, file.steps))
     )
@@ -65,7 +74,31 @@ def diff_command(machine: LocalMachine, session: str, number: int | None) -> Non
 
 
 def _turns(machine: LocalMachine, session: str) -> list[Turn]:
-    return machine.session(find_session(machine, session)).activity.numbered_turns
+    file_id = find_session(machine, session)
+    found = machine.session(file_id)
+    if found.activity.is_reachable:
+        machine.look(digest_of(file_id, found, datetime.now(UTC)))
+        found = machine.session(file_id)
+    return found.activity.numbered_turns
+
+
+def _caveats(outcome: Outcome) -> Iterator[str]:
+    changed = outcome.changed
+    if changed.may_lack_shell_changes:
+        yield "From its edit calls. Shell changes are not seen."
+    if changed.may_lack_rewound_edits:
+        yield "the edits of a rewound turn are left out, though the rewind may have left them in place"
+    if outcome.is_cut:
+        yield "its earlier calls are no longer kept, so edits may be missing"
+    if changed.left_out:
+        yield f"{plural(changed.left_out, 'more file')} changed than can be kept"
+    if changed.switched_to:
+        yield f"what only the switch to {one_line(changed.switched_to)} changed is left out"
+    for file in changed.others:
+        yield f"{one_line(file.path)} was edited by another session, and is left out"
+    for file in changed.own:
+        if caveat := _caveat(file):
+            yield f"{one_line(file.path)} {caveat}"
 
 
 def _is_outside(file: NetChange) -> bool:
@@ -76,7 +109,9 @@ def _caveat(file: NetChange) -> str:
     if _is_outside(file):
         return "is outside the project, and is left out; the monitor and `show --json` have its diff"
     if shortfall := next((step.shortfall for step in file.steps if step.shortfall), ""):
-        return "is binary, and is left out" if shortfall == "binary" else "has a diff that was too long to keep whole"
+        return _SHORTFALLS.get(shortfall, "has a diff that is not whole")
+    if any(step.is_inexact or UNPLACED in step.hunks for step in file.steps):
+        return "has a diff whose white space or line numbers the client did not give, so git may not take it"
     if any("[masked]" in step.hunks for step in file.steps):
         return "has a secret masked, so git may not take its diff"
     return "has edits that do not chain, so they are given in order" if len(file.steps) > 1 else ""

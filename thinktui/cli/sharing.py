@@ -40,8 +40,8 @@ def export_command(machine: LocalMachine, session: str, form: str | None, output
     else:
         by_ending = (name for name, known in FORMATS.items() if known.ending == target.suffix.lower())
         write_file(document, form or next(by_ending, "md"), target)
-    if document.skipped:
-        click.echo(f"thinktui: {document.skipped}", err=True)
+    for warning in document.warnings:
+        click.echo(f"thinktui: {warning}", err=True)
 
 
 @click.command(

@@ -67,4 +67,6 @@ def _report(client: Client, outcomes: list[Outcome]) -> list[str]:
     ]
     if passed := ", ".join(plural(count, noun) for count, noun in counts if count):
         parts.append(f"passed over {passed}")
+    if unknown := sum(each.not_understood for each in tallies):
+        parts.append(f"{plural(unknown, 'result')} not understood, and shown as unknown")
     return [f"{client.name}: {'; '.join(parts)}", *problems[:_PROBLEMS_LISTED]]

@@ -54,7 +54,7 @@ def _question(question: object) -> str:
         for option in items(question, "options")[:_MOST_ITEMS]
     )
     return "\n".join(
-        [text(question, "question"), "", *(f"{at}. {words}" for at, words in enumerate(options, 1))]
+        [_first(question, "question", "title"), "", *(f"{at}. {words}" for at, words in enumerate(options, 1))]
     ).strip()
 
 

@@ -11,7 +11,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from thinktui.clients.events import Answer, Call, Event, Json
+from thinktui.clients.events import Answer, Call, Ended, Event, Json
 
 
 class Origin:
@@ -96,6 +96,8 @@ class Source:
         """Tells it from the client's others, and stays the same if its file moves."""
         self.stamp = stamp
         """JSON that changes whenever the transcript does. None if it is not there yet."""
+        self.files = [path]
+        """Those that change when it does."""
         self.is_sub_agents = False
         self.original = path
         """Where the client's other files are looked for, if `path` is a copy."""
@@ -114,11 +116,29 @@ class Reading:
     """Where to go on from: JSON that only this client understands."""
     git_branch = ""
     context_tokens = 0
-    has_reviewer: bool | None = None
-    """A model of the client's own answers requests for permission."""
+    version = ""
+    """The client's."""
+    is_a_chore = False
+    """It holds something that is no conversation of the user's, such as a warm-up, and that was left out."""
     damaged = 0
     is_cut_off = False
     """Its last record is unfinished, and is left for the next reading."""
+
+    def __init__(self) -> None:
+        self.records = 0
+        self.unknown_records: dict[str, int] = {}
+        self.unknown_results: dict[str, int] = {}
+        """How many were not understood, by their type and by their tool."""
+
+    def note_unknown_record(self, kind: str) -> None:
+        self.unknown_records[kind] = self.unknown_records.get(kind, 0) + 1
+
+    def unknown_result(self, call: Call, output: str) -> Ended:
+        """For a result in a shape that gives no verdict."""
+        self.unknown_results[call.name] = self.unknown_results.get(call.name, 0) + 1
+        ended = Ended(call, "unknown", output)
+        ended.status = None
+        return ended
 
     def events(self) -> Iterator[Event]:
         """In order, each with its `key`. It may raise `Rewritten` before the first, and OSError."""
@@ -154,6 +174,10 @@ class Transcripts:
         """None if it holds no conversation."""
         return None
 
+    def carried_on_by(self, source: Source) -> str:
+        """The id of a conversation that the client has ended, to go on with it in this one."""
+        return ""
+
     def read(self, source: Source, place: object, until: object = None) -> Reading:
         """From a place, or with None from the start."""
         raise NotImplementedError
@@ -175,7 +199,10 @@ class Running:
 
 
 class Glance:
-    """How a client itself says that it stands, and since when: `working`, `asking`, `idle`, or in a `menu`."""
+    """How a client itself says that it stands, and since when.
+
+    That is `working`, `asking` for permission, `questioning`, `idle`, `failed`, or in a `menu`.
+    """
 
     def __init__(self, state: str, at: float) -> None:
         self.state, self.at = state, at

@@ -16,6 +16,14 @@ class Edit:
         self.after: str | None = None
         self.replacements: list[tuple[str, str]] = []
         self.replaces_all = False
+        self.shortfall = ""
+        """Why nothing is known of its lines, as in `FileChange`."""
+        self.is_inexact = False
+        """Its white space may not be the file's."""
+        self.may_lack_cr = False
+        """The client tells of every file as if its lines ended in LF."""
+        self.facts: Json = {}
+        """More fields to store."""
 
     def applied_to(self, text: str) -> str | None:
         """None unless it is sure where each change goes."""
@@ -48,6 +56,8 @@ class Call:
         """All that the user must see before they allow it."""
         self.asks = False
         """It waits for the user's answer."""
+        self.does_not_wait = False
+        """It asks, and the agent works on meanwhile."""
         self.edits: list[Edit] = []
         self.todos: list[Json] = []
         """The whole list or, with an `id`, one item of it."""
@@ -71,14 +81,34 @@ class Prompted(Event):
 
     takes_message = True
 
-    def __init__(self, text: str, *, has_hook: bool = True) -> None:
+    def __init__(self, text: str, *, has_hook: bool = True, is_aside: bool = False) -> None:
         self.text = text.strip() and text
+        self.is_aside = is_aside
+        """The agent took it in while it worked on an earlier one, and so no turn begins."""
         self.has_hook = has_hook
         """False for a command that the client runs itself, of which only its transcript tells."""
 
 
 class Withdrawn(Event):
     """The user has taken back a prompt that was queued, and whose hook has come already."""
+
+
+class WasAside(Event):
+    """The prompt of which a hook has told began no turn."""
+
+
+class Rewound(Event):
+    """The user has taken the conversation back, by so many turns, or to before the prompt of that time."""
+
+    def __init__(self, *, turns: int = 0, since: float = 0) -> None:
+        self.turns, self.since = turns, since
+
+
+class Retrying(Event):
+    """The client has met an error, and waits to try again."""
+
+    def __init__(self, error: str) -> None:
+        self.error = error
 
 
 class Spoke(Event):
@@ -125,6 +155,8 @@ class Ended(Event):
         self.exit_code, self.duration_ms = exit_code, duration_ms
         self.status: int | None = exit_code or (0 if state == "ok" else UNFINISHED)
         """A command's own status. A client makes it None if `ok` does not mean 0."""
+        self.has_failed_tests = False
+        """The client says so, whatever the output shows."""
 
 
 class Finished(Event):

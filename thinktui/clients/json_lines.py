@@ -1,7 +1,7 @@
 """A transcript that is a file of JSON lines. It is read a line at a time, so that its size does not matter.
 
-A place in it is `[resume, done, check]`. `done` is how far it has been read. The next reading starts at `resume`, to
-learn of the calls that are still open. `check` is a checksum of the bytes before `done`.
+A place in it is `[resume, done, check, carried]`. `done` is how far it has been read. The next reading starts at
+`resume`, to learn of the calls that are still open. `check` is a checksum of the bytes before `done`.
 """
 
 import json
@@ -13,6 +13,7 @@ from itertools import islice
 
 from thinktui.clients.contract import Origin, Reading, Rewritten, Source, Transcripts
 from thinktui.clients.events import Event, Json
+from thinktui.clients.payloads import members
 from thinktui.core.files import open_regular
 from thinktui.core.model.checksum import checksum
 
@@ -25,8 +26,16 @@ _CHECKED_BYTES = 1024
 class LinesReading(Reading):
     """A client's subclass translates the lines."""
 
+    offset = 0
+    """Where the line that is being translated begins."""
+
     def __init__(self, source: Source, place: object = None, until: object = None) -> None:
+        super().__init__()
         self.source, self.place, self._until = source, place, until
+        self.carried: Json = {}
+        """The little that must be known of all the lines before. It is saved, so it holds nobody's words."""
+        if isinstance(place, list) and len(place) == 4:
+            self.carried = members(place[3]).copy()
 
     @property
     def is_settled(self) -> bool:
@@ -56,9 +65,11 @@ class LinesReading(Reading):
             resume, done = _offsets(file, self.place)
             last = _offsets(file, self._until)[1] if self._until else sys.maxsize
             self.begin(self._first_lines(file))
+            carried = self.carried.copy()
             for end, data, line in self._lines(file, max(resume, done - _REREAD_BYTES)):
                 if end > last:
                     break
+                self.offset, self.records = end - len(data), self.records + 1
                 events = list(self.translate(line)) if line else []
                 if end > done:
                     done = end
@@ -66,9 +77,11 @@ class LinesReading(Reading):
                         self.damaged += 1
                     elif events:
                         yield from _keyed(events, self._key_of(line, data, end))
+                else:
+                    self.unknown_results.clear()  # They were counted the last time.
                 if self.is_settled:
-                    resume = end
-            self.place = [resume, done, _check(file, done)]
+                    resume, carried = end, self.carried.copy()
+            self.place = [resume, done, _check(file, done), carried]
 
     def _key_of(self, line: Json, data: bytes, end: int) -> str:
         if own_id := self.id_of(line):
@@ -112,7 +125,7 @@ class LinesTranscripts(Transcripts):
         for folder in self.watched():
             for pattern in (*self.patterns, *self.sub_agent_patterns):
                 for inner in glob(os.path.normpath(pattern), root_dir=folder, include_hidden=True):
-                    source = self._source(os.path.join(folder, inner), pattern)
+                    source = self.source(os.path.join(folder, inner), pattern)
                     if source.stamp and source.modified >= since:
                         yield source
 
@@ -124,22 +137,22 @@ class LinesTranscripts(Transcripts):
             for inner in (path.relative_to(real) for path in map(Path, paths) if path.is_relative_to(real)):
                 for pattern in (*self.patterns, *self.sub_agent_patterns):
                     is_match = inner.match(pattern) and len(inner.parts) == pattern.count("/") + 1
-                    if is_match and (source := self._source(os.path.join(folder, inner), pattern)).stamp:
+                    if is_match and (source := self.source(os.path.join(folder, inner), pattern)).stamp:
                         yield source
 
     def source_of(self, origin: Origin) -> Source | None:
         if not origin.transcript:
             return None
-        source = self._source(origin.transcript)
+        source = self.source(origin.transcript)
         source.first_turn = origin.turn if origin.agent else ""
         return source
 
     def in_file(self, copy: str, original: str) -> list[Source]:
-        source = self._source(copy)
+        source = self.source(copy)
         source.name, source.original = self.name_of(original), original
         if self.origin(source) is None:
             return []
-        return [source, *map(self._source, self.companions(original))]
+        return [source, *map(self.source, self.companions(original))]
 
     def origin(self, source: Source) -> Origin | None:
         return self.reading(source).origin()
@@ -161,13 +174,13 @@ class LinesTranscripts(Transcripts):
 
     def bytes_after(self, source: Source, place: object) -> int:
         match source.stamp, place:
-            case [_, int(size)], [_, int(done), *_]:
+            case [_, int(size), *_], [_, int(done), *_]:
                 return size - done
-            case [_, int(size)], _:
+            case [_, int(size), *_], _:
                 return size
         return 0
 
-    def _source(self, path: str, pattern: str = "") -> Source:
+    def source(self, path: str, pattern: str = "") -> Source:
         source = Source(path, self.name_of(path))
         source.is_sub_agents = pattern in self.sub_agent_patterns
         try:
@@ -178,11 +191,26 @@ class LinesTranscripts(Transcripts):
         return source
 
 
+def lines_with(path: str, wanted: str, before: int = sys.maxsize) -> Iterator[Json]:
+    """The lines that hold some text, last first. Only those are decoded."""
+    from mmap import ACCESS_READ, mmap
+
+    try:
+        with open(open_regular(path), "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+            while (found := content.rfind(wanted.encode(), 0, before)) >= 0:
+                before = content.rfind(b"\n", 0, found) + 1
+                content.seek(before)
+                if line := _value(content.readline(), json.loads):
+                    yield line
+    except (OSError, ValueError):
+        return
+
+
 def _offsets(file: BufferedReader, place: object) -> tuple[int, int]:
     match place:
         case None:
             return 0, 0
-        case [int(resume), int(done), check] if 0 <= resume <= done and check == _check(file, done):
+        case [int(resume), int(done), check, *_] if 0 <= resume <= done and check == _check(file, done):
             return resume, done
         case [int(resume), int(done)] if 0 <= resume <= done <= file.seek(0, os.SEEK_END):
             return resume, done  # As releases up to 0.3 stored it.

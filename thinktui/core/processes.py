@@ -17,16 +17,6 @@ NAME_PREFIX = "process:"
 _ANCESTORS = 4
 
 
-def start_detached(module: str, *arguments: str) -> None:
-    """Run one of our modules in a process of its own, so that no tool call waits for it."""
-    import subprocess
-
-    # -P keeps the current folder off the import path. With our pipes open, the client would wait.
-    command, nothing = [sys.executable, "-P", "-m", module, *arguments], subprocess.DEVNULL
-    with suppress(OSError):
-        subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True)
-
-
 def find_client(program: str) -> tuple[str | None, list[str]]:
     """The nearest ancestor of this process that runs `program`: a name for it, and its command line."""
     import psutil

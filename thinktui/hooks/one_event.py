@@ -111,10 +111,11 @@ def _remember(conversation: Conversation, event: Event) -> bool:
     memory.is_in_turn = not isinstance(event, Finished | Marked)
     if isinstance(event, Finished):
         memory.agents = memory.agents if event.still_working is None else event.still_working
-    if isinstance(event, Prompted):
+    if isinstance(event, Prompted) and event.text:
+        memory.agents = []
+    if isinstance(event, Prompted) or (conversation.is_new and memory.continues):
         from thinktui.core.processes import find_client
 
-        memory.agents = [] if event.text else memory.agents
         before, (memory.process, command) = memory.process, find_client(conversation.client.hooks.program)
         memory.watches_mail = memory.watches_mail and memory.process == before
         memory.is_headless = conversation.client.hooks.is_headless(command)
@@ -155,6 +156,8 @@ def _meet(recorder: Recorder, event: Event) -> tuple[str, bool]:
         return "", False
     recorder.add(event)
     seq = recorder.store()
+    if isinstance(event, Prompted | Marked):
+        _look(conversation, "prompt" if isinstance(event, Prompted) else "end")
     if isinstance(event, Began) and our_tool(event.call):
         return "", False
     if isinstance(event, Began) and (reason := _wait_if_held(recorder, event.call, seq)) is not None:
@@ -175,7 +178,15 @@ def _finish(recorder: Recorder, event: Finished) -> str:
     recorder.store()
     if agent:
         conversation.memory.routes.pop(agent, None)
+    _look(conversation, "glance" if event.still_working else "end")
     return ""
+
+
+def _look(conversation: Conversation, occasion: str) -> None:
+    if conversation.memory.head_file:
+        from thinktui.intake.tree.asking import ask_for_a_look
+
+        ask_for_a_look(conversation, occasion)
 
 
 def _wait_if_held(recorder: Recorder, call: Call, seq: int) -> str | None:

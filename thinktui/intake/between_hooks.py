@@ -8,7 +8,9 @@ from contextlib import suppress
 
 from thinktui.clients.contract import Glance
 from thinktui.clients.events import Approved, Asked, Event, Marked
+from thinktui.core.model.activity import A_QUESTION
 from thinktui.core.model.digest import Digest
+from thinktui.core.model.standing import QUIET_SECONDS
 from thinktui.core.storage import presence
 from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.spool import Spool
@@ -17,7 +19,10 @@ from thinktui.intake.hooked import Hooked
 from thinktui.intake.reader import read_for_a_hook
 from thinktui.intake.recorder import Recorder
 from thinktui.intake.sifting import Scope
+from thinktui.intake.tree.asking import ask_for_a_look, note_a_look
 
+_FRESH_SECONDS = 60
+"""After an end that is noticed later, the tree may no longer be as the turn left it."""
 _HOOKS_LEAD_SECONDS = 0.7
 """A hook that is on its way knows more than the client's status does, and gets this long to come first."""
 
@@ -43,7 +48,30 @@ def check(spool: Spool, hooked: Hooked, digest: Digest) -> bool:
             if not recorder.store() and news and conversation.spool.last_seq(digest.id) <= digest.last_seq:
                 recorder.add(news)
                 recorder.store()
+            if time.time() - recorder.turn_ended_at < _FRESH_SECONDS:
+                ask_for_a_look(conversation, "end")
     return True
+
+
+def look_now(spool: Spool, hooked: Hooked, digest: Digest) -> None:
+    """For someone who is about to read the changes: a look at a turn that goes on, or the one that a hook asked for."""
+    from thinktui.intake.tree.looking import SECONDS, look
+
+    memory = hooked.memory
+    if memory.process:
+        is_there = presence.is_running(spool, memory.process)
+    else:
+        is_there = time.time() - digest.updated_at.timestamp() < QUIET_SECONDS
+    is_pending = time.time() - memory.look_asked_at < SECONDS
+    with suppress(OSError):
+        if is_pending:
+            look(HookSpool(str(spool.root)), hooked.client, memory.conversation)
+        if digest.phase != "working" or not is_there:
+            return
+        with hooked.conversation(spool) as conversation:
+            is_noted = note_a_look(conversation, "glance")
+        if is_noted:
+            look(conversation.spool, hooked.client, memory.conversation)
 
 
 def _has_grown(spool: Spool, hooked: Hooked) -> bool:
@@ -59,10 +87,15 @@ def _news(glance: Glance | None, digest: Digest) -> Event | None:
     if glance is None or time.time() - heard_at < _HOOKS_LEAD_SECONDS:
         return None
     is_fresh = glance.at > heard_at
-    if glance.state == "working" and digest.ask and is_fresh:
+    is_waiting = digest.ask is not None and not digest.ask.does_not_wait
+    if glance.state == "failed" and digest.is_in_turn and is_fresh:
+        return Marked("ended", error="the client reports an error")
+    if glance.state == "working" and is_waiting and is_fresh:
         return Approved()
     if glance.state == "asking" and not digest.ask and is_fresh:
         return Asked(None)
+    if glance.state == "questioning" and not digest.ask and is_fresh:
+        return Asked(None, A_QUESTION)
     if glance.state == "idle" and digest.is_in_turn and is_fresh:
         return Marked("ended")
     return None

@@ -108,7 +108,9 @@ class Bookmark(Remembered):
 
     def has_call(self, event: Began | Ended) -> bool:
         if not event.call.id:
-            return event.call.name in self.hooked_tools
+            # No hook tells of the end of one that the client refused.
+            is_refused = isinstance(event, Ended) and event.state == "failed"
+            return event.call.name in self.hooked_tools and not is_refused
         return _key_of(event) in self.calls
 
     def has_copied_call(self, event: Ended) -> bool:

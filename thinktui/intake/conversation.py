@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from thinktui.clients import Client
 from thinktui.clients.contract import Origin, Source
-from thinktui.core.files import open_regular
+from thinktui.core.files import open_regular, read_regular
 from thinktui.core.model import git
 from thinktui.core.model.checksum import checksum
 from thinktui.core.storage import memory as memories
@@ -40,8 +40,7 @@ class Conversation:
     ) -> None:
         self.spool = spool
         self.client, self.origin = client, origin
-        self.owner = f"conversation:{origin.conversation}"
-        self.path = spool.path(memories.FOLDER, f"{client.name}-{checksum(origin.conversation)}.json")
+        self.path = self._path_of(origin.conversation)
         self.is_locked = self.is_new = False
         self.is_cancelled: Callable[[], bool] | None = None
         """In the server, whether the client has stopped waiting for this event's answer."""
@@ -82,6 +81,15 @@ class Conversation:
                 self._save(descriptor)
         finally:
             os.close(descriptor)
+
+    @property
+    def first_id(self) -> str:
+        """Its id, or that of the conversation which it carries on."""
+        return self.memory.continues or self.origin.conversation
+
+    @property
+    def owner(self) -> str:
+        return f"conversation:{self.first_id}"
 
     @property
     def session_name(self) -> str:
@@ -129,12 +137,14 @@ class Conversation:
         """The branch is that of the worktree that the agent is in, if that belongs to the project's repository."""
         found, head = git.find_repository(self.origin.folder) if self.origin.folder else None, self.memory.head_file
         if found and head and git.repository_of(found[1]) == git.repository_of(head):
-            self.memory.head_file = found[1]
+            self.memory.tree, self.memory.head_file = found
 
     def author(self) -> By:
-        by: By = {"client": self.client.name, "conversation": checksum(self.origin.conversation)}
+        by: By = {"client": self.client.name, "conversation": checksum(self.first_id)}
         if self.memory.head_file and (branch := git.branch_in(self.memory.head_file)):
             by["git_branch"] = branch
+        if self.memory.repository:
+            by["repository"] = self.memory.repository
         if self.origin.agent:
             by["agent"] = self.origin.agent
         if self.memory.process:
@@ -179,8 +189,26 @@ class Conversation:
         from thinktui.core.model.entries import SessionKey
         from thinktui.core.model.identity import Project, file_id_of
 
+        self.is_new = True
+        if earlier := self._memory_to_carry_on():
+            self.memory = earlier
+            return
         # The project must be the one that the server would choose.
         project = Project(self._given_project, folder=self.origin.folder, workspace=self.origin.workspace)
         self.memory.project, self.memory.head_file = project.id, project.head_file
+        self.memory.repository = project.repository
         self.memory.default_id = file_id_of(SessionKey(**self.key("default")))
-        self.is_new = True
+
+    def _memory_to_carry_on(self) -> Memory | None:
+        source = self.source or self.client.transcripts.source_of(self.origin)
+        try:
+            earlier_id = self.client.transcripts.carried_on_by(source) if source and source.stamp else ""
+            memory = Memory.of(read_regular(self._path_of(earlier_id))) if earlier_id else None
+        except OSError:
+            return None
+        if memory:
+            memory.continues, memory.process = memory.continues or earlier_id, None
+        return memory
+
+    def _path_of(self, conversation: str) -> str:
+        return self.spool.path(memories.FOLDER, f"{self.client.name}-{checksum(conversation)}.json")

@@ -1,27 +1,32 @@
 """What is stored of an edit: for each file its counts and its diff, masked, and cut if it is very long."""
 
 import os
+import re
 
 from thinktui.clients.events import Edit, Json
 from thinktui.core.files import open_regular
 from thinktui.core.model.checksum import checksum
 from thinktui.core.model.diffs import Hunk, hunks_between, hunks_of_replacement, lines_of, read_hunks
+from thinktui.core.model.git import find_repository, repository_of
 from thinktui.core.model.masking import mask
 from thinktui.intake.secrets import values_in
 
 KEPT_DIFF_CHARACTERS = 100_000
 """For all the files of one call together."""
-_KEPT_FILES = 200
+KEPT_FILES = 2000
 _LARGEST_FILE_READ = 2_000_000
+_ENOUGH_FOR_LINE_ENDINGS = 4096
+_IN_A_WORKTREE = r"\.(?:\w+/)?worktrees/[^/]+/"
 
 
 def files_of(edits: list[Edit], root: str, folder: str) -> list[Json]:
     """Paths are made relative to `root`. Those that are relative already start from `folder`."""
     files: list[Json] = []
     room = KEPT_DIFF_CHARACTERS
-    for edit in edits[:_KEPT_FILES]:
+    for edit in edits[:KEPT_FILES]:
         is_binary = any("\0" in content for content in filter(None, (edit.before, edit.after, edit.diff)))
-        hunks = [] if is_binary else _hunks_of(edit)
+        shortfall = "binary" if is_binary else edit.shortfall
+        hunks = [] if shortfall else _hunks_of(edit)
         diff, is_cut = _stored(
             hunks, room, edit.path, has_key="PRIVATE KEY" in (edit.before or "") + (edit.after or "")
         )
@@ -30,12 +35,14 @@ def files_of(edits: list[Edit], root: str, folder: str) -> list[Json]:
         facts: Json = {"kind": edit.kind, "absolute": absolute, "hunks": diff}
         if edit.moved_to:
             facts["moved_from"] = _relative(_absolute(edit.path, folder), root)
-        if is_binary or is_cut:
-            facts["shortfall"] = "binary" if is_binary else "cut"
+        if shortfall or is_cut:
+            facts["shortfall"] = shortfall or "cut"
+        facts["is_inexact"] = edit.is_inexact
         if edit.after is not None:
             facts["after"] = checksum(edit.after)
             if edit.before is not None:
                 facts["before"] = checksum(edit.before)
+        facts |= edit.facts
         counts = {"added": sum(hunk.count("+") for hunk in hunks), "removed": sum(hunk.count("-") for hunk in hunks)}
         files.append(
             {"path": _relative(absolute, root), **counts, **{name: fact for name, fact in facts.items() if fact}}
@@ -71,17 +78,22 @@ def look_before(edit: Edit, folder: str) -> None:
 
 
 def look_after(edit: Edit, folder: str) -> None:
-    """Some clients report a file that has CRLF as if it had LF."""
-    if edit.before and edit.after and "\r" not in edit.before:
-        with_crlf = edit.after.replace("\n", "\r\n")
-        if _text_in(_absolute(edit.path, folder)) == with_crlf:
-            edit.before, edit.after = edit.before.replace("\n", "\r\n"), with_crlf
+    """Only the file can tell that it has CRLF, where the client reports it with LF."""
+    if not edit.may_lack_cr or edit.kind == "add" or "\r" in (edit.before or ""):
+        return
+    path = _absolute(edit.path, folder)
+    if "\r\n" not in (_text_in(path, _ENOUGH_FOR_LINE_ENDINGS) or ""):
+        return
+    if edit.before and edit.after and _text_in(path) == edit.after.replace("\n", "\r\n"):
+        edit.before, edit.after = edit.before.replace("\n", "\r\n"), edit.after.replace("\n", "\r\n")
+    else:
+        edit.is_inexact = True
 
 
-def _text_in(path: str) -> str | None:
+def _text_in(path: str, only_the_first: int = 0) -> str | None:
     try:
         with open(open_regular(path), "rb") as file:
-            data = file.read(_LARGEST_FILE_READ + 1)
+            data = file.read(only_the_first or _LARGEST_FILE_READ + 1)
     except (OSError, ValueError):
         return None
     return data.decode(errors="replace") if len(data) <= _LARGEST_FILE_READ else None
@@ -124,8 +136,22 @@ def _absolute(path: str, folder: str) -> str:
 
 
 def _relative(path: str, root: str) -> str:
+    """A file in a worktree of the project has the path that it has in the repository."""
+    if (inner := _within(path, root)) is not None and "worktrees/" not in inner:
+        return inner
+    if inner is not None and (worktree := re.match(_IN_A_WORKTREE, inner)):
+        return inner[worktree.end() :]
+    if os.path.isabs(path) and os.path.isabs(root):
+        its, projects = find_repository(os.path.dirname(path)), find_repository(root)
+        if its and projects and its != projects and repository_of(its[1]) == repository_of(projects[1]):
+            same_place = os.path.join(projects[0], os.path.relpath(path, its[0]))
+            return _within(same_place, root) or path
+    return inner or path
+
+
+def _within(path: str, root: str) -> str | None:
     # A transcript may come from another system, so either kind of slash counts.
     for spell in (str, os.path.realpath if os.path.isabs(path) else str):
         if root and (spelt := spell(path)).startswith((root.rstrip("/") + "/", root.rstrip("\\") + "\\")):
             return spelt[len(root.rstrip("/\\")) + 1 :].replace("\\", "/")
-    return path
+    return None

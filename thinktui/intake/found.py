@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from thinktui.intake.line_types import Line
 
 
+_SPARE_LINES = 200
+"""So that a session that has lost lines is full, which is how that shows."""
+
+
 class Found:
     def __init__(self, number: int, line: Line, at: float, our_call: Call | None = None) -> None:
         self.number, self.line, self.at = number, line, at
@@ -44,8 +48,8 @@ def lines_of(events: Iterable[Event], reading: Reading, workplace: Workplace) ->
     # Each sort has a cap of its own in a session.
     prompts: deque[Found] = deque(maxlen=ACTIVITY_CAP)
     thoughts: deque[Found] = deque(maxlen=ACTIVITY_CAP)
-    others: deque[Found] = deque(maxlen=2 * ACTIVITY_CAP)
-    sorts = {"prompt": prompts, "title": prompts, "thought": thoughts}
+    others: deque[Found] = deque(maxlen=2 * ACTIVITY_CAP + _SPARE_LINES)
+    sorts = {"prompt": prompts, "title": prompts, "rewind": prompts, "thought": thoughts}
     # A call's end says all that its start does, so only the calls that stay open have their start spelt out.
     open_calls: dict[str, tuple[Line, Began]] = {}
     seen: dict[str, None] = {}

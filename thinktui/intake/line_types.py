@@ -16,6 +16,7 @@ class By(TypedDict, total=False):
     call_id: str
     git_branch: str
     process: str
+    repository: str
 
 
 class Details(TypedDict, total=False):
@@ -26,6 +27,7 @@ class Details(TypedDict, total=False):
     state: str
     said_at: str | None
     is_headless: bool
+    is_aside: bool | None
     # Of an action.
     tool_name: str
     category: str
@@ -36,6 +38,8 @@ class Details(TypedDict, total=False):
     exit_code: int | None
     duration_ms: int | None
     files: list[Json]
+    files_left_out: int | None
+    does_not_wait: bool
     todos: list[Json]
     tests: Verdict | None
     commits: int | None
@@ -47,6 +51,11 @@ class Details(TypedDict, total=False):
     approved_by: str
     still_working: list[str] | None
     background_shells: int | None
+    was_aside: bool
+    retries: str
+    # Of a rewind.
+    turns: int
+    since: float
     # Of a title.
     title: str
     given_by: str

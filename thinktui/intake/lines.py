@@ -17,8 +17,11 @@ from thinktui.clients.events import (
     Finished,
     Marked,
     Prompted,
+    Retrying,
+    Rewound,
     Spoke,
     Titled,
+    WasAside,
 )
 from thinktui.clients.payloads import (
     KEPT_CHARACTERS,
@@ -122,7 +125,8 @@ def line_of(event: Event, workplace: Workplace) -> Line | None:
 def _line_of(event: Event, workplace: Workplace) -> Line | None:
     match event:
         case Prompted() if event.text:
-            return _line("prompt", event, thought=masked_and_cut(event.text, KEPT_WORDS_CHARACTERS))
+            words = masked_and_cut(event.text, KEPT_WORDS_CHARACTERS)
+            return _line("prompt", event, thought=words, is_aside=event.is_aside or None)
         case Spoke() if words := masked_and_cut(event.text.strip(), KEPT_WORDS_CHARACTERS):
             return _line(event.kind, event, thought=words, said_at=timestamp(event.at) if event.at else None)
         case Began():
@@ -148,6 +152,13 @@ def _line_of(event: Event, workplace: Workplace) -> Line | None:
             return _line("turn", event, state=event.state, error=_one_line(event.error))
         case Delegated() if event.agent:
             return _line("turn", event, event.call_id, state="resumed", task=_one_line(event.task))
+        case WasAside():
+            return _line("turn", event, state="resumed", was_aside=True)
+        case Retrying():
+            return _line("turn", event, state="resumed", retries=_one_line(event.error))
+        case Rewound():
+            words = "The conversation was rewound. What is marked “rewound” above is no longer part of it."
+            return _line("rewind", event, v=5, thought=words, turns=event.turns, since=event.since)
         case Compacted():
             return _line("compaction", event, v=3, thought="The conversation was compacted")
         case Titled() if event.title.strip():
@@ -167,7 +178,7 @@ def fields_of(call: Call, workplace: Workplace) -> Details:
     stored = cut_short(whole) if is_json else masked_and_cut(whole, is_command=call.category == "shell")
     about = next(iter(items(arguments, "questions")), arguments)
     known = "" if call.text else next(filter(None, (text(about, key) for key in _SUBJECT_KEYS)), "")
-    paths = ", ".join(edit.path for edit in call.edits)
+    paths = ", ".join(edit.path for edit in call.edits if call.category != "shell")
     subject = mask((call.subject or paths or known)[:4000])
     subject = subject or (_in_a_row(without_json(whole)) if is_json else stored)
     subject = _shortened(subject.replace(f"{workplace.root}{os.sep}", "") if os.path.isabs(workplace.root) else subject)
@@ -176,6 +187,8 @@ def fields_of(call: Call, workplace: Workplace) -> Details:
     # JSON that has been cut cannot be spelt out later.
     if call.body or (is_json and len(whole) > KEPT_CHARACTERS and not (call.edits or call.todos)):
         fields["body"] = masked_and_cut(call.body, _KEPT_BODY_CHARACTERS) or cut_short(without_json(whole))
+    if call.does_not_wait:
+        fields["does_not_wait"] = True
     if call.todos:
         fields["todos"] = [item | {"text": _one_line(text(item, "text"))} for item in call.todos]
     return fields
@@ -187,11 +200,14 @@ def _action(event: Event, call: Call, workplace: Workplace, state: str, outcome:
     if call.edits:
         from thinktui.intake import edits
 
-        if workplace.is_now:
-            look = edits.look_after if isinstance(event, Ended) else edits.look_before
-            for edit in call.edits:
-                look(edit, folder)
+        for edit in call.edits:
+            if isinstance(event, Ended):
+                edits.look_after(edit, folder)
+            elif workplace.is_now:
+                edits.look_before(edit, folder)
         outcome["files"] = edits.files_of(call.edits, workplace.root, folder)
+        if len(call.edits) > edits.KEPT_FILES:
+            outcome["files_left_out"] = len(call.edits) - edits.KEPT_FILES
         values = edits.secret_values(call.edits, folder)
     if call.category == "shell" and "git" in call.text:
         outcome["discards_in"] = _tree_at_risk(call.text, folder)
@@ -215,6 +231,8 @@ def _outcome_of(event: Ended) -> Details:
         from thinktui.core.model.test_runs import verdict_of
 
         outcome["tests"] = verdict_of(event.call.text, output, event.status)
+        if event.has_failed_tests and (outcome["tests"] or {}).get("result") != "failed":
+            outcome["tests"] = {"result": "failed"}
         outcome["commits"] = commits_made(event.call.text, output, succeeded=event.status == 0) or None
     return outcome
 

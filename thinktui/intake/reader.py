@@ -31,8 +31,8 @@ class Tally:
         self.file_id = file_id
         self.found = 0
         """Prompts, calls and words. Each is then stored, or was there already, or is counted as cleared."""
-        self.stored = self.cleared = self.damaged = 0
-        self.is_cut_off = False
+        self.stored = self.cleared = self.damaged = self.not_understood = 0
+        self.is_cut_off = self.is_a_chore = False
         self.is_empty = False
         """It was read from its start, and nothing was found."""
 
@@ -119,13 +119,13 @@ class Stretch:
         reading, memory = self._reading, conversation.memory
         tally.found += sum(item.is_entry for item in self._found)
         tally.damaged += reading.damaged
+        tally.not_understood += sum(reading.unknown_results.values())
+        tally.is_a_chore = tally.is_a_chore or reading.is_a_chore
         conversation.workplace().secrets.remember(self._workplace.secrets.hashes)
         if self._filled:
             conversation.bookmark.gaps.remove(vars(self._filled))
             return
         conversation.bookmark, tally.is_cut_off = self._bookmark, reading.is_cut_off
-        if reading.has_reviewer is not None:
-            memory.has_reviewer = reading.has_reviewer
         memory.context_tokens = reading.context_tokens or memory.context_tokens
 
     def _without_cleared(self, found: list[Found], stored: Stored, bookmark: Bookmark, tally: Tally) -> list[Found]:

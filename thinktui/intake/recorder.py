@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from itertools import groupby
 
-from thinktui.clients.events import Answer, Approved, Asked, Began, Call, Ended, Event, Finished, Marked, Spoke
+from thinktui.clients.events import Answer, Approved, Asked, Began, Call, Ended, Event, Finished, Json, Marked, Spoke
 from thinktui.clients.payloads import member
 from thinktui.core.storage import claims
 from thinktui.core.storage.hook_spool import ACTIVITY_CAP, timestamp
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _TRIM_EVERY = ACTIVITY_CAP // 4
 _CLAIMS_KEPT = 30
+_EDITS_KEPT = 300
 
 
 class Recorder:
@@ -29,13 +30,13 @@ class Recorder:
         self._memory, self._spool = conversation.memory, conversation.spool
         self._lines: list[Line] = []
         self._thought_writer: ThoughtWriter | None = None
+        self.turn_ended_at = 0.0
+        """When the main agent's turn ended, if a line has just told of that."""
 
     def add(self, event: Event) -> None:
         """An event of a hook."""
         memory, bookmark = self._memory, self.conversation.bookmark
         if isinstance(event, Asked):
-            if memory.has_reviewer and event.call:
-                return
             memory.has_asked = True
         elif isinstance(event, Began) and memory.has_asked and not self.conversation.client.hooks.tells_of_denials:
             memory.has_asked = False
@@ -57,7 +58,7 @@ class Recorder:
             memory.prompted_at = time.time()
             if memory.is_headless:
                 line["is_headless"] = True
-        self._keep(line)
+        self._keep(line, time.time())
 
     def add_last_words(self, event: Finished) -> None:
         """Unless the transcript has given them."""
@@ -78,7 +79,7 @@ class Recorder:
         now = time.time()
         line.pop("said_at", None)
         line["created_at"], line["copied_at"] = timestamp(at or now), timestamp(now)
-        self._keep(line)
+        self._keep(line, at or now)
 
     def follow(self, name: str, at: float = 0) -> None:
         """A thought that names a session takes the agent's next actions there. `at` is a transcript's time for it."""
@@ -132,12 +133,24 @@ class Recorder:
         stored = StoredThoughts(self._spool.root)
         return line if stored.new_among([(line, now)], self.conversation.reachable_ids) else None
 
-    def _keep(self, line: Line) -> None:
+    def _keep(self, line: Line, at: float) -> None:
         self._lines.append(line)
+        if self._memory.look_occasion and "files" in line:
+            self._note_edited(line["files"])
+        if line["kind"] == "prompt" or line.get("state") == "running":
+            self.turn_ended_at = 0.0
+        elif line.get("state") in ("ended", "interrupted") and not line["by"].get("agent"):
+            self.turn_ended_at = at
         if line["kind"] == "turn" and line["state"] == "ended":
             self._memory.agents = [agent for agent in self._memory.agents if agent != line["by"].get("agent")]
         elif line["kind"] == "turn" and line["state"] == "interrupted":
             self._memory.agents = []
+
+    def _note_edited(self, files: list[Json]) -> None:
+        """For the next look at the tree, this conversation's or another's."""
+        paths = dict.fromkeys((str(file["absolute"]) for file in files), time.time())
+        earlier = [(path, at) for path, at in self._memory.edited.items() if path not in paths]
+        self._memory.edited = dict([*earlier, *paths.items()][-_EDITS_KEPT:])
 
     def _before_our_tool(self, call: Call) -> None:
         """The server stores the thought. It only has to be told whose it is."""
@@ -170,6 +183,6 @@ class Recorder:
 
 
 def _trim_in_background(root: str, file_id: str) -> None:
-    from thinktui.core.processes import start_detached
+    from thinktui.core.detached import start_detached
 
     start_detached("thinktui.core.storage.rewriting", root, file_id)

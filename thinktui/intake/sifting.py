@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from thinktui.clients.events import Approved, Began, Ended, Event, Prompted, Spoke, Titled, Withdrawn
+from thinktui.clients.events import Approved, Began, Ended, Event, Prompted, Rewound, Spoke, Titled, WasAside, Withdrawn
 from thinktui.core.model.checksum import checksum
 from thinktui.intake.bookmark import Bookmark, Gap
 
@@ -36,7 +36,7 @@ class Sifter:
     def __init__(self, bookmark: Bookmark, scope: Scope) -> None:
         self._bookmark, self._scope = bookmark, scope
         self.gap = Gap(bookmark.place)
-        self.has_passed_over = self.has_stopped = False
+        self.has_passed_over = self.has_stopped = self._is_in_an_unhooked_turn = False
         self.last_passed: Event | None = None
         """The newest event, if it was passed over and is the agent's words."""
 
@@ -45,6 +45,8 @@ class Sifter:
         for event, following in pairwise(chain(dated(_apart_from(titles, events)), [Event()])):
             if self._is_told(event, following):
                 self.gap.told.append(id_of(event))
+                if isinstance(event, Prompted) and event.is_aside:
+                    yield _was_aside(event)
             elif self._begins_a_run_without_hooks(event):
                 self.has_passed_over = self.has_stopped = True
                 break
@@ -88,6 +90,8 @@ class Sifter:
         if self._scope.has_past:
             return False
         if self._scope.is_between_turns and isinstance(event, Prompted) and event.text:
+            self._is_in_an_unhooked_turn = True
+        if self._is_in_an_unhooked_turn and not isinstance(event, Rewound):
             return True
         return 0 < event.at < self._bookmark.hooked_since
 
@@ -132,6 +136,12 @@ def _apart_from(titles: dict[str, Titled], events: Iterable[Event]) -> Iterator[
             titles[event.by] = event
         else:
             yield event
+
+
+def _was_aside(prompt: Prompted) -> WasAside:
+    event = WasAside()
+    event.at, event.key = prompt.at, f"{prompt.key} aside"
+    return event
 
 
 def _is_said(event: Event) -> bool:

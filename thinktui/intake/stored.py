@@ -10,8 +10,8 @@ from thinktui.core.files import open_regular, read_regular
 from thinktui.core.model.checksum import checksum
 from thinktui.core.model.entries import (
     Action,
+    LongKept,
     Note,
-    Prompt,
     Record,
     Report,
     Reported,
@@ -94,7 +94,7 @@ class Stored:
 
     def new_among(self, found: list[Found], bookmarked_at: float) -> list[Found]:
         # Another conversation may write to the same named session.
-        whose = (None, checksum(self._conversation.origin.conversation))
+        whose = (None, checksum(self._conversation.first_id))
         lines = [line for line in self._reports(self.file_ids) if line.by.conversation in whose]
         earlier = [line for line in lines if (line.copied_at or line.created_at).timestamp() < bookmarked_at]
         found = _outside_the_span(_after_the_replay(found, self._reports(self._relatives)), earlier)
@@ -175,7 +175,7 @@ def _outside_the_span(found: list[Found], earlier: list[_Report]) -> list[Found]
     for agent in {line.by.agent for line in reported}:
         lines = sorted((line for line in reported if line.by.agent == agent), key=lambda line: line.created_at)
         own = (item for item in found if item.line["by"].get("agent") == agent)
-        inside.update(_in_span_of(lines, [item for item in own if item.kind not in ("title", "thought")]))
+        inside.update(_in_span_of(lines, [item for item in own if item.kind not in ("title", "thought", "rewind")]))
     return [item for item in found if item not in inside or item.our_call]
 
 
@@ -208,8 +208,8 @@ def _within_cap(new: list[Found], session: Session) -> list[Found]:
     if lines and all(item.at >= lines[-1].created_at.timestamp() for item in new):
         return new
     reported = (line for line in lines if isinstance(line, Report))
-    reports = [line for line in reported if not isinstance(line, Prompt | Title)]
-    activity = [item for item in to_store if item.kind not in ("prompt", "title", "thought")]
+    reports = [line for line in reported if not isinstance(line, LongKept)]
+    activity = [item for item in to_store if item.kind not in ("prompt", "title", "rewind", "thought")]
     surplus = _surplus(activity, reports, ACTIVITY_CAP)
     thoughts = [item for item in to_store if item.kind == "thought"]
     notes = [item for item in thoughts if item.line["tool"] == "think"]

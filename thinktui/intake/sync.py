@@ -26,6 +26,7 @@ from thinktui.intake.stored import Sessions, Stored
 RECENT_SECONDS = 7 * 86400
 NOTHING_IN_IT = "it holds no conversation that this release can read"
 _RESCAN_SECONDS = 60
+_FILES_LOOKED_AT = 300
 _TRIES = 5
 _EVERYTHING = Scope(has_past=True)
 
@@ -131,7 +132,7 @@ class Sync:
                 else:
                     misses, has_read_on = misses + 1, False
                 stretch = None if has_read_on else self._next_stretch(conversation, transcript.source)
-        tally.is_empty = is_first_reading and not (tally.found or misses)
+        tally.is_empty = is_first_reading and not (tally.found or misses or tally.is_a_chore)
         return tally
 
     def _next_stretch(self, conversation: Conversation, source: Source) -> Stretch | None:
@@ -176,6 +177,30 @@ def _name_of(transcript: Transcript) -> tuple[str, str]:
     return transcript.client.name, transcript.source.name
 
 
+class _Sizes:
+    """Some writes raise no file event: on macOS, none to a file that is held open. So the latest are looked at."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, tuple[float, int]] = {}
+        self._looked_at = 0.0
+
+    def watch(self, transcripts: list[Transcript]) -> None:
+        for _, source in transcripts:
+            for path in source.files:
+                self._known.setdefault(os.path.realpath(path), (source.modified, -1))
+        self._known = dict(sorted(self._known.items(), key=lambda item: item[1])[-_FILES_LOOKED_AT:])
+
+    def changed(self) -> set[str]:
+        if time.monotonic() - self._looked_at < 1:
+            return set()
+        self._looked_at, before = time.monotonic(), self._known.copy()
+        for path in before:
+            with suppress(OSError):
+                found = os.stat(path)
+                self._known[path] = found.st_mtime, found.st_size
+        return {path for path in before if before[path] != self._known[path]}
+
+
 def _changes(clients: list[Client], stop: Event) -> Iterator[list[Transcript]]:
     """File events are hints. A rescan stands behind them, and finds a folder that was not there before."""
     from thinktui.core.storage.watch import file_events
@@ -185,7 +210,7 @@ def _changes(clients: list[Client], stop: Event) -> Iterator[list[Transcript]]:
         return set(map(os.path.realpath, filter(os.path.isdir, folders)))
 
     while not stop.is_set():
-        folders, rescan_at = present(), 0.0
+        folders, rescan_at, sizes = present(), 0.0, _Sizes()
         yield recent(clients)
         if not folders:
             stop.wait(1)
@@ -196,9 +221,11 @@ def _changes(clients: list[Client], stop: Event) -> Iterator[list[Transcript]]:
                 # Files can be written into a new folder before it is watched.
                 if time.monotonic() >= rescan_at or any(map(os.path.isdir, paths)):
                     rescan_at = time.monotonic() + _RESCAN_SECONDS
-                    yield recent(clients)
-                elif paths:
-                    yield _in_order(_touched(clients, paths))
+                    yield (found := recent(clients))
+                    sizes.watch(found)
+                elif paths := paths | sizes.changed():
+                    yield (found := _in_order(_touched(clients, paths)))
+                    sizes.watch(found)
                 if present() != folders:
                     break
         stop.wait(1)

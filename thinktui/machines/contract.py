@@ -73,6 +73,10 @@ class Machine(ABC):
         """Store what their clients know and no hook has told. Returns the sessions that may have changed."""
 
     @abstractmethod
+    def look(self, digest: Digest) -> None:
+        """Bring what is known of its working tree up to date, if its turn goes on or has only just ended."""
+
+    @abstractmethod
     def answerable(self, digests: list[Digest]) -> set[str]:
         """The sessions whose request can be answered from here, as far as can be told without asking their clients."""
 

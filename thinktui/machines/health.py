@@ -3,13 +3,13 @@
 import os
 import shlex
 import time
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
 from thinktui.clients import Client
-from thinktui.clients.events import Began, Event, Prompted, Spoke
+from thinktui.clients.events import Began, Ended, Event, Prompted, Spoke
 from thinktui.clients.installation import Finding
 from thinktui.core.model.errors import SpoolBusy, ThinktuiError
 from thinktui.core.model.text import duration, one_line, plural
@@ -20,8 +20,10 @@ from thinktui.intake.sync import recent
 from thinktui.machines.cache import SessionCache
 
 _SESSIONS_CHECKED = 200
-_TRANSCRIPTS_CHECKED = 5
-_EVENTS_CHECKED = 200
+_TRANSCRIPTS_CHECKED = 10
+_EVENTS_CHECKED = 1000
+_DRIFT_IN_RESULTS, _DRIFT_IN_RECORDS = 0.02, 0.25
+"""Above these shares, what is not understood is worth a warning."""
 _LOG_LINES_SHOWN = 5
 
 
@@ -42,17 +44,52 @@ def examine_glances(spool: Spool) -> Iterator[Finding]:
             yield Finding("warn", f"{name}: it does not tell its own status: {error}", fix)
 
 
+class _Understanding:
+    """How much of the transcripts of one version of a client was understood."""
+
+    def __init__(self) -> None:
+        self.events: Counter[type[Event]] = Counter()
+        self.records = 0
+        self.unknown_records: Counter[str] = Counter()
+        self.unknown_results: Counter[str] = Counter()
+
+    def problem(self) -> str:
+        results, records = self.unknown_results.total(), self.unknown_records.total()
+        if results > _DRIFT_IN_RESULTS * self.events[Ended]:
+            return f"{results:,} of {plural(self.events[Ended], 'result')} ({_commonest(self.unknown_results)})"
+        if records > _DRIFT_IN_RECORDS * self.records:
+            return f"{records:,} of {plural(self.records, 'record')} ({_commonest(self.unknown_records)})"
+        return ""
+
+
+def _commonest(kinds: Counter[str]) -> str:
+    return ", ".join(one_line(kind, 40) or "no type" for kind, _ in kinds.most_common(3))
+
+
 def examine_transcripts(client: Client) -> Iterator[Finding]:
     sources = [source for _, source in recent([client]) if not source.is_sub_agents][-_TRANSCRIPTS_CHECKED:]
-    kinds: set[type[Event]] = set()
+    by_version: defaultdict[str, _Understanding] = defaultdict(_Understanding)
     for source in sources:
         with suppress(OSError):
             if client.transcripts.origin(source):
-                kinds.update(map(type, islice(client.transcripts.read(source, None).events(), _EVENTS_CHECKED)))
+                reading = client.transcripts.read(source, None)
+                events = Counter(map(type, islice(reading.events(), _EVENTS_CHECKED)))
+                found = by_version[reading.version]
+                found.events.update(events)
+                found.records += reading.records
+                found.unknown_records.update(reading.unknown_records)
+                found.unknown_results.update(reading.unknown_results)
+    kinds = {kind for found in by_version.values() for kind in found.events}
+    fix = "upgrade thinktui; until then, `sync` and the hooks' summaries may miss what it does"
+    problems = {version: found.problem() for version, found in by_version.items() if found.problem()}
+    for version, problem in problems.items():
+        name = one_line(f"{client.name} {version}")
+        yield Finding("warn", f"{name}: in its recent transcripts, {problem} are not understood", fix)
+    if problems or not sources:
+        return
     if Prompted in kinds and kinds & {Began, Spoke}:
         yield Finding("ok", f"{client.name}: its recent transcripts are understood")
-    elif sources:
-        fix = "upgrade thinktui; until then, `sync` and the hooks' summaries may miss what it does"
+    else:
         yield Finding(
             "warn", f"{client.name}: its recent transcripts are not understood, such as {sources[-1].path}", fix
         )

@@ -15,6 +15,7 @@ from thinktui.core.model.query import Query
 from thinktui.core.model.session import Session
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds, presence, trash
+from thinktui.core.storage.leftovers import forget_the_old
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.rewriting import NewFile
 from thinktui.core.storage.spool import Spool, default_root
@@ -69,6 +70,12 @@ class LocalMachine(Machine):
         hooked = self._conversations.by_session()
         with_hooks = (digest for digest in at_work if digest.id in hooked)
         return [digest.id for digest in with_hooks if check(self.spool, hooked[digest.id], digest)]
+
+    def look(self, digest: Digest) -> None:
+        from thinktui.intake.between_hooks import look_now
+
+        if hooked := self._conversations.by_session().get(digest.id):
+            look_now(self.spool, hooked, digest)
 
     def answerable(self, digests: list[Digest]) -> set[str]:
         if not (asking := {digest.id for digest in digests if digest.ask}):
@@ -160,6 +167,7 @@ class LocalMachine(Machine):
         if self.spool.is_the_users_own:
             trash.expire(self.spool)
             self.drafts().expire()
+            forget_the_old(self.root)
 
     def clear_the_old(self, keep_days: float | None) -> str:
         """Says what was moved, if anything."""

@@ -99,7 +99,7 @@ def took(action: Action) -> str:
 
 def action_label(action: Action) -> str:
     """Where a tool's name is long, its category says as much. An edit that was made has its mark."""
-    if action.files and action.state == "ok":
+    if action.files and action.state == "ok" and action.category != "shell":
         return ""
     if action.todos or (action.category == "plan" and action.body):
         return "To-do" if action.todos else "Plan"

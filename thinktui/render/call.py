@@ -51,7 +51,7 @@ def draw_call(row: Row, width: int, query: Query | None = None) -> Block[Line]:
 
 def _sections(action: Action, is_held: bool, width: int, query: Query | None) -> Iterator[Section]:
     # For an edit that was made, the diff is all there is to say, and the pane may be small.
-    is_plain = action.state == "ok" and (action.files or action.todos)
+    is_plain = action.state == "ok" and (action.files or action.todos) and action.category != "shell"
     if is_plain and action.recommended is None and not action.answered_by:
         yield _asked_for(action, width, query)
     else:
@@ -62,6 +62,8 @@ def _sections(action: Action, is_held: bool, width: int, query: Query | None) ->
         yield chain([[(_OUTPUT_TITLES.get(action.category, "Output"), "heading")]], _output(action, width, query))
     elif action.state == "unknown":
         yield wrapped([(_NO_RESULT, "muted")], width)
+    if action.files and action.category == "shell":
+        yield draw_files(action.files, width, query)
 
 
 def _status(action: Action, is_held: bool) -> Line:
@@ -82,7 +84,7 @@ def _status(action: Action, is_held: bool) -> Line:
 
 
 def _asked_for(action: Action, width: int, query: Query | None) -> Section:
-    if action.files:
+    if action.files and action.category != "shell":
         return draw_files(action.files, width, query)
     if action.todos:
         return chain.from_iterable(_todo(item, width, query) for item in action.todos)

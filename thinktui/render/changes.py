@@ -15,12 +15,16 @@ from thinktui.render.prose import hits
 from thinktui.render.spans import Line, Mark, clip, marked, width_of, wrapped
 from thinktui.view.changes_view import ChangeLine, lines_of_file
 
-SHELL_NOTE = "Changes made by shell commands are not seen."
 _COLOURED_AT_ONCE = 80
 _LONGEST_COLOURED = 500
 _MOST_WRAPPED = 8
 _LOOKS = {"+": ("plus", "success"), "-": ("minus", "error"), " ": ("", "")}
-_SHORTFALLS = {"binary": "A binary file, which is not shown.", "cut": "Too long to keep: only its start is shown."}
+_SHORTFALLS = {
+    "binary": "A binary file, which is not shown.",
+    "cut": "Too long to keep: only its start is shown.",
+    "masked": "Only a masked secret changed.",
+    "unseen": "It changed, but its text was not kept.",
+}
 
 
 def draw_files(files: Iterable[FileChange], width: int, query: Query | None) -> Iterator[Line]:
@@ -34,7 +38,8 @@ def draw_files(files: Iterable[FileChange], width: int, query: Query | None) -> 
 def draw_change_line(line: ChangeLine, width: int, query: Query | None = None, also_by: str = "") -> list[Line]:
     match line.kind:
         case "listed" | "heading":
-            return [draw_file(line.file, width, "heading" if line.kind == "heading" else "", also_by)]
+            style = "heading" if line.kind == "heading" else ""
+            return [draw_file(line.file, width, style, _whose(line, also_by))]
         case "gap":
             return [[("     ⋮", "faint")]]
         case "step":
@@ -56,12 +61,22 @@ def draw_change_line(line: ChangeLine, width: int, query: Query | None = None, a
     return drawn
 
 
-def draw_file(file: NetChange, width: int, style: str = "", also_by: str = "") -> Line:
+def _whose(line: ChangeLine, also_by: str) -> str:
+    """Git says what changed, and not who changed it."""
+    other = f"“{also_by}”" if also_by else "another session"
+    if line.is_between_turns:
+        return "between turns, not counted"
+    if line.file.is_named:
+        return f"⇄ also edited in {other}" if also_by or line.file.edited_by else ""
+    return f"edited in {other}, not counted" if line.file.edited_by else "by a command, or by someone else"
+
+
+def draw_file(file: NetChange, width: int, style: str = "", whose: str = "") -> Line:
     last = file.steps[-1]
     kind = "new" if file.steps[0].kind == "add" else ""
     if last.kind == "delete":
         kind = "deleted"
-    notes = [kind, last.moved_from and f"moved from {last.moved_from}", also_by and f"⇄ also edited in “{also_by}”"]
+    notes = [kind, last.moved_from and f"moved from {last.moved_from}", whose]
     counts = line_counts([file])
     path = short_path(one_line(file.path), width - width_of(counts) - len(kind) - 4)
     return clip(

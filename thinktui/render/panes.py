@@ -148,15 +148,15 @@ class Painter:
     def _changes(self, changes: ChangesView, width: int, height: int) -> Contents:
         lines, scroller = changes.lines, self._monitor.scrolls.of_text(changes)
         if not lines:
-            return Contents(
-                wrap([(f"No file was edited in this {'turn' if changes.turn else 'session'}.", "muted")], width)
-            )
+            return Contents(wrap([(_no_changes(changes), "muted")], width))
         shared = self._monitor.cache.shared_files(changes.file_id)
+        titles = {digest.conversation: digest.title for digest in self._monitor.cache.digests.values()}
 
         def block(index: int) -> Block[Line]:
             line = lines[index]
             above: list[Line] = [[]] if index and line.kind == "heading" else []
-            return Block(draw_change_line(line, width, also_by=shared.get(line.file.steps[-1].absolute, "")), above)
+            also_by = titles.get(line.file.edited_by) or shared.get(line.file.steps[-1].absolute, "")
+            return Block(draw_change_line(line, width, also_by=also_by), above)
 
         return _in_view(scroller, Items(len(lines), lambda index: index, block, changes.cursor), height)
 
@@ -195,3 +195,14 @@ def _in_view(scroller: Scroller, items: Items[Line], height: int, anchor: Anchor
 
 def _has_hit(line: Line) -> bool:
     return any("hit" in style for _, style in line)
+
+
+def _no_changes(changes: ChangesView) -> str:
+    scope, outcome = "turn" if changes.turn else "session", changes.outcome
+    if outcome.is_cut:
+        return f"The earlier calls of this {scope} are no longer kept, so its edits are not known."
+    if outcome.is_rewound:
+        return f"This {scope} was rewound. Its calls still have their own diffs."
+    if outcome.changed.may_lack_shell_changes:
+        return f"No edit call changed a file in this {scope}. Its commands may have."
+    return f"No file was edited in this {scope}."

@@ -10,10 +10,9 @@ from thinktui.core.model.standing import Need, Status
 from thinktui.core.model.text import duration, one_line, plural
 from thinktui.machines.contract import Hold, SessionCache, Trashed
 from thinktui.render.actions import HELD_MARK
-from thinktui.render.changes import SHELL_NOTE
 from thinktui.render.facts import DOT, as_many_as_fit, entry_name
 from thinktui.render.frame import Titles
-from thinktui.render.outcome import outcome_line, short_path, tests_in_brief, tests_words
+from thinktui.render.outcome import outcome_line, short_path, source_words, tests_in_brief, tests_words
 from thinktui.render.prose import clock_time, preview
 from thinktui.render.spans import Line, Span, clip, joined, joined_lines, spread, width_of, wrap
 from thinktui.view.changes_view import ChangesView
@@ -273,12 +272,13 @@ def changes_titles(monitor: Monitor, changes: ChangesView, width: int) -> Titles
         if changes.turn and changes.turn.prompt
         else monitor.cache.digest(changes.file_id).title
     )
+    source = source_words(changes.outcome)
     path = one_line(changes.selected.file.path) if changes.selected else ""
     return Titles(
         [(f"Changes of {scope}", ""), (f" · {words}", "muted")],
         outcome_line(changes.outcome, width // 2),
-        [(short_path(path, width - len(SHELL_NOTE) - 10), "")],
-        [(SHELL_NOTE, "muted")],
+        [(short_path(path, width - len(source) - 10), "")],
+        [(source, "muted")],
     )
 
 

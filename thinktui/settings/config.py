@@ -203,10 +203,12 @@ def _read(path: Path) -> dict[str, Any]:
     import tomllib
 
     settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    if unknown := settings.keys() - {"theme", "sync", "keep_days", "keys", "alerts"}:
+    if unknown := settings.keys() - {"theme", "sync", "keep_days", "ask_git", "keys", "alerts"}:
         raise ValueError(
-            f"unknown setting {min(unknown)!r}; the settings are theme, sync, keep_days, [keys] and [alerts]"
+            f"unknown setting {min(unknown)!r}; the settings are theme, sync, keep_days, ask_git, [keys] and [alerts]"
         )
+    if not isinstance(settings.get("ask_git", True), bool):
+        raise ValueError("ask_git must be true or false, without quotes")
     return settings
 
 

@@ -49,6 +49,12 @@ class Document:
         self._file, self._file_id, self._raw = file, file.file_id, raw
         self.skipped = file.skipped()
         """What could not be read, in words; empty if nothing."""
+        self.too_large = ""
+        """Says so, once it has been written, if the program that it is for would refuse it."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(filter(None, (self.skipped, self.too_large)))
 
     @property
     def file_stem(self) -> str:

@@ -26,14 +26,29 @@ _STYLES = {
     "prompt": "stroke:#0969da,stroke-width:2px",
     "action": "fill:none,stroke:#9ca3af",
     "compaction": "fill:none,stroke:#9ca3af,stroke-dasharray:2 2",
+    "rewind": "fill:none,stroke:#d97706,stroke-dasharray:2 2",
     "said": "stroke:#9ca3af",
     "summary": "stroke:#9ca3af,stroke-dasharray:2 2",
 }
+
+_MOST_CHARACTERS, _MOST_EDGES = 50_000, 500
+_EDGE = re.compile(r"  n\d+ .* n\d+")
 
 Edge = tuple[int | None, str, int | None]
 
 
 def mermaid(document: Document) -> Iterator[str]:
+    lines = list(_diagram(document))
+    size, edges = sum(len(line) + 1 for line in lines), sum(bool(_EDGE.fullmatch(line)) for line in lines)
+    if size > _MOST_CHARACTERS or edges > _MOST_EDGES:
+        document.too_large = (
+            f"it has {size:,} characters and {edges:,} edges, and by default Mermaid draws no more than "
+            f"{_MOST_CHARACTERS:,} and {_MOST_EDGES}; raise its maxTextSize and maxEdges, or export as HTML"
+        )
+    yield from lines
+
+
+def _diagram(document: Document) -> Iterator[str]:
     boxes = list(_boxes([row for row in document.rows if not row.heading]))
     box_of: dict[int | None, int] = {row.entry.seq: box[0].entry.seq for box in boxes for row in box}
     edges: list[Edge] = []

@@ -129,6 +129,15 @@ def jump(screen: PanesScreen) -> None:
     screen.in_background(partial(monitor.machine.jump, monitor.cache.digest(selected_session(monitor))), lambda _: None)
 
 
+def toggle_changes(screen: PanesScreen) -> None:
+    """They open at once, and are drawn again if a look at the tree finds more."""
+    monitor = screen.monitor
+    navigation.toggle_changes(monitor)
+    if monitor.modes.current == "changes" and (shown := monitor.changes):
+        job = partial(monitor.machine.look, monitor.cache.digest(shown.file_id))
+        screen.in_background(job, lambda _: navigation.renew_changes(monitor, shown))
+
+
 async def withdraw(screen: PanesScreen) -> None:
     monitor, row = screen.monitor, navigation.selected_row(screen.monitor)
     job = partial(monitor.machine.withdraw, row.file_id, row.entry.seq if isinstance(row.entry, Reply) else None)
@@ -257,7 +266,7 @@ async def export(screen: PanesScreen) -> None:
     def write(form: str) -> str:
         document = Document(screen.monitor.cache.file_of(file_id))
         path = write_into_folder(document, form, Path())
-        return f"Exported to {os.path.abspath(path)}" + (f" ({document.skipped})" if document.skipped else "")
+        return f"Exported to {os.path.abspath(path)}" + "".join(f" ({words})" for words in document.warnings)
 
     def chosen(form: str | None) -> None:
         if form:
@@ -313,7 +322,7 @@ HANDLERS: dict[str, Callable[[PanesScreen], Awaitable[object] | None]] = {
     "next_session": lambda screen: screen.monitor.move_session(1),
     "previous_prompt": lambda screen: navigation.go_to_prompt(screen.monitor, -1),
     "next_prompt": lambda screen: navigation.go_to_prompt(screen.monitor, 1),
-    "changes": lambda screen: navigation.toggle_changes(screen.monitor),
+    "changes": toggle_changes,
     "next_pane": lambda screen: cursor.sideways(screen.monitor, 1),
     "previous_pane": lambda screen: cursor.sideways(screen.monitor, -1),
     "zoom": lambda screen: navigation.go_in(screen.monitor),

@@ -20,6 +20,7 @@ class ChangeLine(NamedTuple):
     hunk: Hunk | None = None
     place: int = 0
     """Of the line in its hunk, or of the step in its file."""
+    is_between_turns: bool = False
 
 
 class ChangesView:
@@ -33,9 +34,12 @@ class ChangesView:
         self.outcome = outcome_of(turns)
         calls = (call for each in turns for call in each.calls)
         self._edits = [call for call in calls if call.files]
-        files = self.outcome.files
-        self.lines = [ChangeLine("listed", file) for file in files if len(files) > 1]
-        self.lines += (line for file in files for line in lines_of_file(file))
+        changed = self.outcome.changed
+        files = [(file, False) for file in (*changed.own, *changed.others)]
+        files += ((file, True) for file in changed.between_turns)
+        self.lines = [ChangeLine("listed", file, is_between_turns=later) for file, later in files if len(files) > 1]
+        for file, is_later in files:
+            self.lines += (line._replace(is_between_turns=is_later) for line in lines_of_file(file))
         self.cursor = 0
 
     @property

@@ -109,6 +109,16 @@ def toggle_changes(monitor: Monitor) -> None:
     monitor.show_changes(ChangesView(file_id, session, turn if len(session.activity.numbered_turns) > 1 else None))
 
 
+def renew_changes(monitor: Monitor, shown: ChangesView) -> None:
+    """Unless the user has gone on meanwhile."""
+    if monitor.modes.current != "changes" or monitor.changes is not shown or shown.cursor:
+        return
+    monitor.show_own_change(shown.file_id)
+    session = monitor.cache.session(shown.file_id)
+    turn = session.activity.turn_of(next(iter(shown.turn.entries), 0)) if shown.turn else None
+    monitor.changes = ChangesView(shown.file_id, session, turn)
+
+
 def go_to_prompt(monitor: Monitor, by: int) -> None:
     """Among the changes, it goes on to those of the next turn."""
     is_in_changes = monitor.modes.current == "changes"

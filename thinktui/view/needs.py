@@ -33,7 +33,7 @@ def reason(need: Need, cache: SessionCache, file_id: str) -> str:
         case "clash":
             return clash.words if (clash := cache.clash_of(file_id)) else ""
         case "error":
-            return digest.error
+            return digest.retries or digest.error
         case "looping":
             return f"repeats ×{digest.repeats:,}: {digest.latest}"
         case "gone":

@@ -167,9 +167,13 @@ def build_rows(file_id: str, session: Session, folds: Folds | None = None, end: 
     for seq, turn in prompted.items():
         if (index := last_rows.get(turn)) is not None and seq in folded:
             rows[index] = replace(rows[index], folded_turn=outcome_of([turn]), ending=_ending_of(turn))
-        elif index is not None and turn.calls and activity.is_over(turn):
+        elif index is not None and _has_an_outcome(turn) and activity.is_over(turn):
             rows[index] = replace(rows[index], ends_turn=outcome_of([turn]))
     return with_crowded_calls_folded(rows, folds)
+
+
+def _has_an_outcome(turn: Turn) -> bool:
+    return bool(turn.calls) or turn.is_rewound or turn.is_cut
 
 
 def rows_so_far(file_id: str, session: Session, folds: Folds, entries: list[Entry]) -> list[Row]:

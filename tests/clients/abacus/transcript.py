@@ -22,6 +22,7 @@ def _rows(query, *values):
 
 class _Reading(Reading):
     def __init__(self, source, place, until):
+        super().__init__()
         self._source, self.place, self._until = source, place or 0, until or 2**62
 
     def events(self):

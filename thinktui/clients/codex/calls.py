@@ -11,19 +11,25 @@ _CATEGORIES = categories(
     search="tool_search list_dir grep_files",
     web="web_search",
     plan="update_plan",
-    question="request_user_input",
+    question="request_user_input request_user_input_async",
     agent="spawn_agent collaborationspawn_agent",
 )
 
 
 def call_of(name: str, arguments: object, call_id: str) -> Call:
     call = read_call(name, arguments, call_id, _CATEGORIES)
+    call.does_not_wait = name == "request_user_input_async"
     if call.category in ("shell", "edit"):
         words = [word for word in items(arguments, "command") if isinstance(word, str)]
         words = words[2:] if words[1:2] in (["-lc"], ["-c"], ["-Command"]) else words
         spellings = (text(arguments), text(arguments, "command"), text(arguments, "cmd"), " ".join(words))
         call.text = next(filter(None, spellings), "")
     return call
+
+
+def is_accepted(output: str) -> bool:
+    """A question that does not wait returns this at once. It is no answer."""
+    return "accepted" in output[:40] and "false" not in output[:40]
 
 
 def edits_in(changes: object) -> list[Edit]:

@@ -56,11 +56,15 @@ class Daemon:
 
     def glance(self, thread: str) -> Glance:
         status = member(self._call("thread/read", {"threadId": thread}), "thread", "status")
+        if text(status, "type") == "systemError":
+            return Glance("failed", time.time())
         if text(status, "type") not in ("active", "idle"):
             raise OSError("its daemon does not run this conversation")
         if text(status, "type") == "idle":
             return Glance("idle", time.time())
-        return Glance("asking" if items(status, "activeFlags") else "working", time.time())
+        if "waitingOnApproval" in (flags := items(status, "activeFlags")):
+            return Glance("asking", time.time())
+        return Glance("questioning" if "waitingOnUserInput" in flags else "working", time.time())
 
     def pending_command(self, thread: str, call_id: str) -> tuple[object, Json]:
         """The id of a call's request, and all that it says of what would run."""
@@ -79,7 +83,7 @@ class Daemon:
     def start_turn(self, thread: str, prompt: str) -> None:
         """Through its queue, which keeps the thread's mode and model. If this fails, the prompt is not left there."""
         about: Json = {"threadId": thread}
-        if self.glance(thread).state != "idle" or self._queue(thread):
+        if self.glance(thread).state not in ("idle", "failed") or self._queue(thread):
             raise OSError("it is at work, or has other messages queued")
         message = {"clientUserMessageId": str(uuid4()), "input": [{"type": "text", "text": prompt}]}
         added = about | {

@@ -2,8 +2,9 @@
 
 from thinktui.clients import hook_protocol
 from thinktui.clients.calls import answers_in
-from thinktui.clients.codex.calls import call_of
-from thinktui.clients.codex.prompts import users_words
+from thinktui.clients.codex.calls import call_of, is_accepted
+from thinktui.clients.codex.prompts import agents_words, users_words
+from thinktui.clients.codex.reviewer import is_for_the_reviewer
 from thinktui.clients.contract import Hooks, Origin
 from thinktui.clients.events import Asked, Began, Call, Ended, Event, Finished, Json, Marked, Prompted
 from thinktui.clients.payloads import exit_code, label, member, parsed, result_text, text
@@ -11,6 +12,8 @@ from thinktui.clients.payloads import exit_code, label, member, parsed, result_t
 
 def _permission_request(payload: Json) -> list[Event]:
     call = _call_in(payload)
+    if is_for_the_reviewer(text(payload, "agent_transcript_path") or text(payload, "transcript_path"), call.name):
+        return []
     # Input to a terminal is asked for under an id of its own.
     call.id = label(call.arguments, "approval_id") or label(payload, "approval_id") or call.id
     if reason := text(call.arguments, "description") if call.category == "shell" else "":
@@ -24,9 +27,12 @@ def _call_in(payload: Json) -> Call:
 
 def _after_tool(payload: Json) -> list[Event]:
     output = result_text(payload.get("tool_response"))
+    call = _call_in(payload)
+    if call.does_not_wait and is_accepted(output):
+        return []
     code = exit_code(output[:30].partition("\n")[0], "Exit code: ")
     state = "failed" if code or member(payload, "tool_response", "isError") is True else "ok"
-    ended = Ended(_call_in(payload), state, output, exit_code=code or None, takes_message=True)
+    ended = Ended(call, state, output, exit_code=code or None, takes_message=True)
     ended.status, ended.output = code, (ended.call.asks and answers_in(parsed(output))) or output
     return [ended]
 
@@ -46,7 +52,9 @@ class _Hooks(Hooks):
             "PostToolUse": _after_tool,
             "PermissionRequest": _permission_request,
             "Interrupt": lambda _: [Marked("interrupted")],
-            "Stop": lambda payload: [Finished(text(payload, "last_assistant_message"), takes_message=True)],
+            "Stop": lambda payload: [
+                Finished(agents_words(text(payload, "last_assistant_message")), takes_message=True)
+            ],
             "SubagentStop": hook_protocol.subagent_stop,
             "SessionEnd": lambda _: [Marked("closed")],
         }

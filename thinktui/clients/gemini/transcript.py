@@ -20,7 +20,9 @@ class _Reading(LinesReading):
                 yield Spoke("summary", ": ".join(filter(None, parts)), at)
             yield Spoke("said", text(line, "content"), at)
         elif line.get("type") == "info" and line.get("content") == "Request cancelled.":
-            yield Marked("interrupted")
+            interrupted = Marked("interrupted")
+            interrupted.at = at
+            yield interrupted
 
 
 class _Transcripts(LinesTranscripts):

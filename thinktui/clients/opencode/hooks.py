@@ -1,5 +1,6 @@
 """It has no command hooks, so plugin.js passes its events on in these shapes."""
 
+import time
 from collections.abc import Callable
 
 from thinktui.clients.calls import categories, read_call
@@ -16,6 +17,7 @@ from thinktui.clients.events import (
     Finished,
     Json,
     Prompted,
+    Retrying,
     Spoke,
 )
 from thinktui.clients.payloads import items, label, member, number, result_text, text
@@ -88,6 +90,11 @@ def _answered(payload: Json) -> Event:
     return Answered(_call_in(payload), answer, text(payload, "refusal"))
 
 
+def _retry(payload: Json) -> Event:
+    again_at = time.strftime("%H:%M", time.localtime(time.time() + min(number(payload, "seconds") or 0, 10**7)))
+    return Retrying(f"retrying at {again_at}: {text(payload, 'error')}")
+
+
 def _idle(payload: Json) -> Event:
     finished = Finished()
     finished.error = text(payload, "error")
@@ -108,6 +115,7 @@ class _Hooks(Hooks):
             "error": _after_words(_tool_error),
             "asked": _after_words(_asked),
             "approved": _after_words(lambda payload: Approved(_call_in(payload))),
+            "retry": _after_words(_retry),
             "idle": _after_words(_idle),
             "answered": _after_words(_answered),
         }

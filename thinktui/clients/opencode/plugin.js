@@ -6,6 +6,7 @@ const COMMAND = ["thinktui-hook", "opencode"]
 const SECONDS = 10
 const SECONDS_BEFORE_A_TOOL = 600 // A hold waits there.
 const SECONDS_FOR_AN_ANSWER = 3600
+const LONG_RETRY_SECONDS = 30
 const LOOK_MS = 500
 const LOOKS_SKIPPED = 10 // After a look that found a reply for someone else.
 const IS_HEADLESS = process.argv.includes("run")
@@ -116,6 +117,15 @@ export const Thinktui = async ({ client, directory }) => {
     watchers.set(id, timer)
   }
 
+  // A sub-agent that is resumed after a restart is not created again.
+  async function learnParents(id) {
+    const session = await Promise.resolve().then(() => client.session.get({ path: { id } })).catch(() => undefined)
+    const parent = session?.data?.parentID
+    if (!parent || parents.has(id)) return
+    parents.set(id, parent)
+    await learnParents(parent)
+  }
+
   function ended(id, callID) {
     const { calls } = turnOf(id)
     const call = calls.get(callID)
@@ -165,10 +175,15 @@ export const Thinktui = async ({ client, directory }) => {
     "question.replied": ({ requestID }) => replied(requestID, true),
     "question.rejected": ({ requestID }) => replied(requestID, false),
     "session.error"({ sessionID, error }) {
+      if (error?.name === "ContextOverflowError") return // It compacts, and goes on.
       const turn = turns.get(sessionID)
       turn?.abort.abort()
       const words = error?.name === "MessageAbortedError" ? "" : (error?.data?.message ?? error?.name)
       if (turn) Object.assign(turn, { error: words, abort: new AbortController() })
+    },
+    "session.status"({ sessionID, status }) {
+      const seconds = Math.round((status?.next - Date.now()) / 1000)
+      if (status?.type === "retry" && seconds >= LONG_RETRY_SECONDS) return send("retry", sessionID, { error: status.message, seconds })
     },
     async "session.idle"({ sessionID }) {
       if (!turns.has(sessionID)) return
@@ -210,6 +225,7 @@ export const Thinktui = async ({ client, directory }) => {
     "chat.message": harmless(async ({ sessionID, agent, model, variant }, { message: made, parts }) => {
       const { id } = made
       stopWatching(sessionID)
+      if (!manners.has(sessionID)) await learnParents(sessionID)
       manners.set(sessionID, { agent: made.agent ?? agent, model: model ?? made.model, variant })
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       const { message } = await send("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\n") })

@@ -24,10 +24,12 @@ from thinktui.core.model.entries import (
     ReasoningSummary,
     Refusal,
     Reply,
+    Rewind,
     Said,
     Step,
     Thought,
     Title,
+    TreeLook,
     TurnMark,
 )
 from thinktui.core.model.legacy import upgraded
@@ -35,7 +37,11 @@ from thinktui.core.model.repeats import Repeats
 from thinktui.core.model.tool_names import QUESTION, SHELL, plain_name, tool_label
 from thinktui.core.model.turns import Planned, Turn, sameness
 
-Line = Entry | TurnMark | Title
+Line = Entry | TurnMark | Title | TreeLook
+
+
+A_QUESTION = "a question, in its own window"
+"""Stands for one of which a client says only that it is open."""
 
 
 class _Call(Struct):
@@ -61,6 +67,7 @@ class Ask(NamedTuple):
     """As in `asks to run make`."""
     is_question: bool
     agent: str | None
+    does_not_wait: bool = False
 
 
 class Activity:
@@ -83,6 +90,8 @@ class Activity:
         self.is_closed = False
         self.error = ""
         """What ended the last turn, if it was an error."""
+        self.retries = ""
+        """The error after which the client waits to try again."""
         self.background_shells = 0
         self.is_reachable = False
         """A hook or a thinking tool has been heard from, and not only a transcript."""
@@ -115,12 +124,10 @@ class Activity:
     @property
     def ask(self) -> Ask | None:
         """What the user is being asked."""
-        asks = [
-            Ask(_request(call), _is_open_question(call), call.by.agent)
-            for call in self.open_calls
-            if call.state == "asking"
-        ]
-        return next(iter([*asks, *(Ask(words, False, agent) for agent, words in self._questions.items())]), None)
+        asking = (call for call in self.open_calls if call.state == "asking")
+        asks = [Ask(_request(call), _is_open_question(call), call.by.agent, call.does_not_wait) for call in asking]
+        asks += (Ask(words, words.endswith(A_QUESTION), agent) for agent, words in self._questions.items())
+        return min(asks, key=lambda ask: ask.does_not_wait, default=None)
 
     @property
     def numbered_turns(self) -> list[Turn]:
@@ -147,12 +154,20 @@ class Activity:
                 if line.given_by == "user":
                     self.titles.pop("monitor", None)
                 return
+            case TreeLook():
+                self._add_look(line)
+                return
             case Reply() | Notice():
                 self._show(line)
                 return
             case Step() | Note() | Refusal():
                 self._add_thought(line)
                 return
+            case Prompt() if line.is_aside and self.turns[-1].prompt:
+                self._show(line)
+            case Rewind():
+                self._rewind(line)
+                self._show(line)
             case Prompt():
                 self._stop_all(line)
                 self._start_work(line.by)
@@ -172,6 +187,7 @@ class Activity:
             self.process = next(filter(None, self.open_conversations.values()), self.process)
         self.is_reachable = self.is_reachable or not line.copied_at
         self.context_tokens = line.context_tokens or self.context_tokens
+        self.retries = line.retries if isinstance(line, TurnMark) else ""
         if not isinstance(line, TurnMark):
             self.seen_at = line.created_at
 
@@ -182,7 +198,7 @@ class Activity:
             if call_id in self._latest and self._latest[call_id].action.seq == seq:
                 del self._latest[call_id]
             del turn.entries[seq]
-            if not turn.entries and turn is not self.turns[-1]:
+            if not turn.entries and turn is not self.turns[-1] and turn in self.turns:
                 self.turns.remove(turn)
         for by_seq in (self.tools_run, self.changed_by, self._open):
             by_seq.pop(seq, None)
@@ -190,6 +206,39 @@ class Activity:
     def _show(self, entry: Entry) -> None:
         turn = self._turn_of.setdefault(entry.seq, self.turns[-1])
         self.entries[entry.seq] = turn.entries[entry.seq] = entry
+
+    def _turn_at(self, time: float) -> int:
+        for index in reversed(range(1, len(self.turns))):
+            prompt = self.turns[index].prompt
+            if prompt and prompt.created_at.timestamp() <= time:
+                return index
+        return 0
+
+    def _add_look(self, look: TreeLook) -> None:
+        """It may be stored only after the next prompt."""
+        turn = self.turns[self._turn_at(look.asked_at)]
+        if look.occasion == "prompt" and turn.opening is None:
+            turn.opening = look
+        if look.last_asked_at:
+            self.turns[self._turn_at(look.last_asked_at)].looks.append(look)
+
+    def _rewind(self, rewind: Rewind) -> None:
+        prompted = [(turn, turn.prompt) for turn in self.turns if turn.prompt and not turn.is_rewound]
+        count = rewind.turns
+        if rewind.since and prompted:
+            # A hook dates a prompt a moment before or after the transcript does.
+            distances = [abs(prompt.created_at.timestamp() - rewind.since) for _, prompt in prompted]
+            count = len(prompted) - distances.index(min(distances))
+        for turn, _ in prompted[max(0, len(prompted) - count) :]:
+            turn.is_rewound = True
+
+    def _join_last_turn(self) -> None:
+        if len(self.turns) < 3:
+            return
+        aside, turn = self.turns.pop(), self.turns[-1]
+        turn.entries |= aside.entries
+        turn.looks += aside.looks
+        self._turn_of |= dict.fromkeys(aside.entries, turn)
 
     def _add_thought(self, thought: Thought) -> None:
         self._show(thought)
@@ -298,18 +347,21 @@ class Activity:
             known = self.sub_agents[agent]
             self.sub_agents[agent] = SubAgent(mark.task or known.task, mark.by.call_id or known.call_id)
         # Not so for a client that is closed hours after its last turn.
-        if self.working or mark.state in ("resumed", "asks"):
+        is_repeated = mark.state == "asks" and self.ask is not None
+        if (self.working or mark.state in ("resumed", "asks")) and not is_repeated:
             self.seen_at = mark.created_at
         match mark.state:
             case "asks":
                 self._start_work(mark.by)
                 # Some clients say it twice, and the second time not for whom.
-                if not self.ask and (running := self._open_of(agent)):
+                if not self.ask and mark.question != A_QUESTION and (running := self._open_of(agent)):
                     self._set_state(running[-1], "asking", mark.seq)
                 elif not self.ask:
                     self._questions[agent] = f"asks: {mark.question}" if mark.question else "asks for permission"
             case "resumed" if mark.approved_by:
                 self._approve(mark)
+            case "resumed" if mark.was_aside:
+                self._join_last_turn()
             case "resumed":
                 self._start_work(mark.by)
                 self._stop_asking(agent, mark.seq)
@@ -333,7 +385,7 @@ class Activity:
     def _approve(self, mark: TurnMark) -> None:
         self._questions.clear()
         for call in [call for call in self._open.values() if mark.by.call_id in (None, call.action.by.call_id)]:
-            if call.action.state == "asking" or (mark.by.call_id and mark.approved_by != "client"):
+            if _waits(call.action) or (mark.by.call_id and mark.approved_by != "client"):
                 call.action = replace(call.action, answered_by=mark.approved_by)
                 self._set_state(call, "running", mark.seq)
 
@@ -390,7 +442,7 @@ class Activity:
     def _stop_asking(self, agent: str | None, line_seq: int) -> None:
         """The agent has gone on, so the user has answered."""
         self._questions.pop(agent, None)
-        self._give_up([call for call in self._open_of(agent) if call.action.state == "asking"], line_seq)
+        self._give_up([call for call in self._open_of(agent) if _waits(call.action)], line_seq)
 
     def _give_up(self, calls: list[_Call], line_seq: int) -> None:
         for call in calls:
@@ -399,6 +451,10 @@ class Activity:
 
 def _is_same(conversation: str | None, line: Prompt | TurnMark) -> bool:
     return conversation is None or line.by.conversation in (None, conversation)
+
+
+def _waits(action: Action) -> bool:
+    return action.state == "asking" and not action.does_not_wait
 
 
 def _is_open_question(action: Action) -> bool:

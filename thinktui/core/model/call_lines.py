@@ -28,11 +28,21 @@ def _overrules_our_answer(old: Action, line: Action) -> bool:
     return (old.answered_by, old.state) == ("monitor", "skipped") and has_run
 
 
+def _is_seen_whole(action: Action) -> bool:
+    return all(file.before and file.after and not file.is_inexact for file in action.files)
+
+
+def _end_alike(old: Action, line: Action) -> bool:
+    return [file.after for file in old.files] == [file.after for file in line.files]
+
+
 def joined(old: Action, line: Action) -> Action:
     """The action with every field that a later line adds or changes. What was asked stays as it first was."""
     if _overrules_our_answer(old, line):
         old = replace(old, state="running", output="", answered_by="client")
     given = {name: value for name in _OUTCOME if (value := getattr(line, name)) not in (None, "", ())}
+    given["does_not_wait"] = old.does_not_wait
+    given["ended_at"] = old.ended_at or (0 if line.is_open else line.created_at.timestamp())
     if old.duration_ms is None and line.tool_name and line.state in ("ok", "failed"):
         given.setdefault("duration_ms", max(0, round((line.created_at - old.created_at).total_seconds() * 1000)))
     # A hook and a transcript may both tell of the end. Where one says more than `ok`, it knows better.
@@ -41,10 +51,8 @@ def joined(old: Action, line: Action) -> Action:
         given["state"] = line.state if old.state == "ok" and not line.is_open else old.state
         given["tests"] = old.tests if old.has_failed else line.tests or old.tests
     # Only the hook before an edit can look at the file, which gives the best account of it.
-    if all(file.before and file.after for file in old.files) and not all(
-        file.before and file.after for file in line.files
-    ):
-        given["files"] = old.files or line.files
+    if old.files and _is_seen_whole(old) and (not _is_seen_whole(line) or _end_alike(old, line)):
+        given["files"] = old.files
     if line.body and line.subject and (not old.body or old.category == "plan"):
         given |= {"subject": line.subject, "thought": line.thought}
     # A transcript words Esc during a call as it does a denial, but a call that never asked had begun to run.

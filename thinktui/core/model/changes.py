@@ -8,14 +8,19 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from thinktui.core.model.checksum import checksum
 from thinktui.core.model.diffs import Hunk, hunks_between, read_hunks
-from thinktui.core.model.entries import Action, FileChange
+from thinktui.core.model.entries import FileChange
 
 
 class NetChange(NamedTuple):
     path: str
     steps: tuple[FileChange, ...]
     """One, unless the edits do not chain. Then each stretch that does, in order."""
+    is_named: bool = True
+    """By one of the agent's edit calls. Otherwise a command changed it, or someone else did."""
+    edited_by: str = ""
+    """Another conversation whose calls name it."""
 
     @property
     def added(self) -> int:
@@ -26,15 +31,14 @@ class NetChange(NamedTuple):
         return sum(step.removed for step in self.steps)
 
 
-def net_changes(actions: Iterable[Action]) -> list[NetChange]:
-    """Of the edits that were made, by path. A file that is back as it was is left out."""
+def net_changes(changes: Iterable[FileChange]) -> list[NetChange]:
+    """By path. A file that is back as it was is left out."""
     by_path: dict[str, list[FileChange]] = {}
-    for change in (change for action in actions if action.state == "ok" for change in action.files):
-        by_path.setdefault(change.path, []).extend(
-            [*by_path.pop(change.moved_from, []), change] if change.moved_from not in ("", change.path) else [change]
-        )
-    changes = (NetChange(path, _stretches(tuple(edits))) for path, edits in sorted(by_path.items()))
-    return [change for change in changes if change.steps]
+    for change in changes:
+        earlier = by_path.pop(change.moved_from, []) if change.moved_from != change.path else []
+        by_path.setdefault(change.path, []).extend([*earlier, change])
+    net = (NetChange(path, _stretches(tuple(edits))) for path, edits in sorted(by_path.items()))
+    return [change for change in net if change.steps]
 
 
 def unified(change: FileChange) -> str:
@@ -45,6 +49,8 @@ def unified(change: FileChange) -> str:
     )
     if change.shortfall == "binary":
         return f"Binary files {old} and {new} differ\n"
+    if change.shortfall in ("unseen", "masked"):
+        return ""
     head = ""
     if needs_git_header(change):
         modes = {"add": "new file mode 100644\n", "delete": "deleted file mode 100644\n"}
@@ -79,11 +85,19 @@ def _quoted(path: str) -> str:
 
 @lru_cache(400)
 def _stretches(edits: tuple[FileChange, ...]) -> tuple[FileChange, ...]:
+    if len(edits) > 1 and _is_as_it_was(edits[0], edits[-1]):
+        return ()
     files = [_File(edits[0])]
     for edit in edits[1:]:
         if not files[-1].take(edit):
             files.append(_File(edit))
     return tuple(change for file in files for change in file.net())
+
+
+def _is_as_it_was(first: FileChange, last: FileChange) -> bool:
+    if first.kind or last.kind:
+        return (first.kind, last.kind) == ("add", "delete") and first.path == last.path
+    return bool(first.before) and first.before == last.after and not (first.moved_from or first.path != last.path)
 
 
 class _File:
@@ -126,12 +140,14 @@ class _File:
             added = sum(hunk.count("+") for hunk in hunks)
             removed = sum(hunk.count("-") for hunk in hunks)
             diff = "".join(line for hunk in hunks for line in hunk.text())
-            yield FileChange(path, added, removed, diff, kind, moved_from, last.absolute)
+            is_inexact = any(edit.is_inexact for edit in self._edits)
+            yield FileChange(path, added, removed, diff, kind, moved_from, last.absolute, is_inexact=is_inexact)
 
     def _lay(self, edit: FileChange) -> bool:
         """Changes nothing unless every hunk fits."""
         hunks = read_hunks(edit.hunks)
-        if edit.shortfall or (edit.kind == "delete" and not hunks):
+        is_deleted_unseen = edit.kind == "delete" and not hunks and edit.before != checksum("")
+        if edit.shortfall or is_deleted_unseen:
             return False
         now, original, shift = self._now.copy(), self._original.copy(), 0
         for hunk in hunks:

@@ -15,6 +15,8 @@ _CONTEXT = 3
 _NO_NEWLINE = "\n\\ No newline at end of file\n"
 _MOST_COMPARISONS = 400_000
 _MOST_LINES_COMPARED = 50_000
+_MANY_LINES = 1000
+_FEW_CHANGES = 300
 _HEADER = r"@@ -(\d{1,6})(?:,(\d+))? \+(\d{1,6})(?:,(\d+))? @@"
 
 
@@ -82,10 +84,7 @@ def hunks_between(old: list[str], new: list[str], old_start: int = 0, new_start:
     head = _shared(old[: len(old) - tail], new[: len(new) - tail])
     tail = _shared(old[head:][::-1], new[head:][::-1])
     before, after = old[head : len(old) - tail], new[head : len(new) - tail]
-    is_comparable = before and after and len(before) + len(after) < _MOST_LINES_COMPARED
-    middle = (
-        BoundedMatcher(before, after, _MOST_COMPARISONS, autojunk=True).get_matching_blocks() if is_comparable else []
-    )
+    middle = _matching_blocks(before, after)
     same = [
         (0, 0, head),
         *((head + a, head + b, size) for a, b, size in middle if size),
@@ -107,6 +106,40 @@ def hunks_between(old: list[str], new: list[str], old_start: int = 0, new_start:
             " " + line for line in old[next_a : next_a + (next_size if is_open else min(next_size, _CONTEXT))]
         )
     return hunks
+
+
+def _matching_blocks(before: list[str], after: list[str]) -> Sequence[tuple[int, int, int]]:
+    if not (before and after):
+        return []
+    size = len(before) + len(after)
+    if size > _MANY_LINES and (blocks := _between_few_changes(before, after)):
+        return blocks
+    if size >= _MOST_LINES_COMPARED:
+        return []
+    return BoundedMatcher(before, after, _MOST_COMPARISONS, autojunk=True).get_matching_blocks()
+
+
+def _between_few_changes(before: list[str], after: list[str]) -> list[tuple[int, int, int]]:
+    """Myers's algorithm, for long texts on which difflib gives up. Empty if they differ in more than a few lines."""
+    # By diagonal, how far into `before` the best path has come, and the blocks along it.
+    paths: dict[int, tuple[int, list[tuple[int, int, int]]]] = {1: (0, [])}
+    budget = _MOST_COMPARISONS + len(before)
+    for changes in range(_FEW_CHANGES):
+        for diagonal in range(-changes, changes + 1, 2):
+            added, removed = paths.get(diagonal + 1, (-1, [])), paths.get(diagonal - 1, (-2, []))
+            start, blocks = added if added[0] > removed[0] else (removed[0] + 1, removed[1])
+            end, limit = start, min(len(before), len(after) + diagonal)
+            while end < limit and before[end] == after[end - diagonal]:
+                end += 1
+            if end > start:
+                blocks = [*blocks, (start, start - diagonal, end - start)]
+            if end >= len(before) and end - diagonal >= len(after):
+                return blocks
+            paths[diagonal] = end, blocks
+            budget -= end - start
+        if budget < 0:
+            break
+    return []
 
 
 def hunks_of_replacement(old: str, new: str) -> list[Hunk]:

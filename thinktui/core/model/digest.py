@@ -8,12 +8,11 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from thinktui.core.model.activity import Activity, Ask, call_in_words
-from thinktui.core.model.changes import net_changes
 from thinktui.core.model.checklist import progress
 from thinktui.core.model.entries import Action, Entry, Notice, Prompt, ReasoningSummary, Reply, Said, Step, Thought
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.identity import project_name
-from thinktui.core.model.outcome import Tests, seconds_of, tests_after
+from thinktui.core.model.outcome import Tests, outcome_of, seconds_of
 from thinktui.core.model.session import Session
 from thinktui.core.model.text import first_line, one_line, opening_words
 from thinktui.core.model.tool_names import tool_label
@@ -48,7 +47,9 @@ class Digest(Struct, frozen=True, kw_only=True):
     title: str
     updated_at: datetime
     project: str = ""
+    repository: str | None = None
     client: str = ""
+    conversation: str | None = None
     git_branch: str | None = None
     runner: str | None = None
     """What must be running for the session to go on: a server, or with hooks the client's process."""
@@ -62,6 +63,7 @@ class Digest(Struct, frozen=True, kw_only=True):
     """The agent has spoken or acted, and there is no thought and no summary."""
     ask: Ask | None = None
     error: str = ""
+    retries: str = ""
     last_words: str = ""
     """How the turn's last message ends, which is where any question is."""
     turn_seconds: float = 0
@@ -107,7 +109,7 @@ class Digest(Struct, frozen=True, kw_only=True):
 
     @property
     def project_name(self) -> str:
-        return project_name(self.project)
+        return self.repository or project_name(self.project)
 
     @property
     def asks(self) -> str:
@@ -150,6 +152,7 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     risky = (call for call in reversed(calls) if call.discards_in)
     in_this_turn = (call for call in risky if call.seq in turn.entries)
     discards = (call for call in in_this_turn if call.state != "skipped")
+    outcome = outcome_of(activity.turns)
     return Digest(
         id=file_id,
         name=name,
@@ -158,7 +161,9 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         context_tokens=activity.context_tokens,
         updated_at=max(last.created_at, activity.seen_at or last.created_at),
         project=last.session.project,
+        repository=last.by.repository,
         client=last.by.client,
+        conversation=last.by.conversation,
         git_branch=last.by.git_branch,
         runner=activity.process if phase else last.by.server,
         steps=len(session.tree.nodes),
@@ -168,6 +173,7 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         lacks_reasoning=_lacks_reasoning(activity),
         ask=activity.ask,
         error=activity.error,
+        retries=activity.retries,
         last_words=_ending_of(conclusion.thought) if conclusion else "",
         turn_seconds=seconds_of(turn) if phase == "ended" else 0,
         running=next((tool_label(call.tool_name) for call in reversed(activity.open_calls)), ""),
@@ -184,8 +190,8 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         repeats=repeats,
         looping=bool(loop) or (bool(repeats) and activity.repeats.goes_on),
         overrun=bool(chain and isinstance(opening, Step) and _overran(opening, len(chain.nodes))),
-        tests=tests_after(calls),
-        files_changed=len(net_changes(calls)),
+        tests=outcome.tests,
+        files_changed=len(outcome.files),
         plan=progress(todos),
         doing=next((one_line(item.text) for item in todos if item.state == "in_progress"), ""),
         uncommitted={
@@ -220,9 +226,10 @@ def _lacks_reasoning(activity: Activity) -> bool:
 
 
 def _title(activity: Activity, name: str, opening: Entry) -> str:
-    # A bare command, such as /clear, says nothing of what the conversation is about.
     prompts = [turn.prompt.thought for turn in activity.turns if turn.prompt]
-    telling = next((prompt for prompt in prompts if not _BARE_COMMAND.fullmatch(prompt)), "")
+    telling = next(
+        (turn.prompt.thought for turn in activity.turns if turn.prompt and _is_telling(turn, turn.prompt)), ""
+    )
     named = "" if name == DEFAULT_SESSION else name
     titles = activity.titles
     by_rank = (titles.get("monitor"), titles.get("user"), named, titles.get("client"))
@@ -230,6 +237,13 @@ def _title(activity: Activity, name: str, opening: Entry) -> str:
     if given:
         return first_line(given)
     return gist(telling) or opening_words(next(iter(prompts), opening.thought))
+
+
+def _is_telling(turn: Turn, prompt: Prompt) -> bool:
+    """A bare command, such as /clear, says nothing of what the conversation is about. One that starts a skill does."""
+    if not is_bare_command(prompt):
+        return True
+    return turn.has_answer and not prompt.thought.startswith(("!", "/compact", "/resume", "/clear", "/model"))
 
 
 def gist(prompt: str) -> str:

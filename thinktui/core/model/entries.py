@@ -1,7 +1,8 @@
 """The records that the lines of a session file hold.
 
 Thoughts and replies are in format version 1, which every release reads. What a client reports is in versions 2 and 3,
-and notices in version 4, which older releases pass over and keep.
+notices in version 4, and rewinds and looks at a working tree in version 5. Older releases pass over
+those, and keep them.
 """
 
 import os
@@ -15,7 +16,7 @@ from thinktui.core.model.fields import MAIN_LINE, NUMBERING
 
 FORMAT_VERSION = 1
 ACTIVITY_VERSION = 2
-LATEST_VERSION = 4
+LATEST_VERSION = 5
 MAX_LINE_BYTES = 8 * 1024 * 1024
 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
@@ -43,6 +44,8 @@ class Author(Struct, frozen=True, omit_defaults=True, gc=False):
     """Names the client's process, so that its end is noticed even if no hook tells of it."""
     conversation: str | None = None
     """A checksum of its id. Several conversations may write to one named session."""
+    repository: str | None = None
+    """Its name, if the project is a worktree of it."""
 
 
 class Recommendation(TypedDict):
@@ -80,16 +83,24 @@ class FileChange(Struct, frozen=True, omit_defaults=True, gc=False):
     moved_from: str = ""
     absolute: str = ""
     shortfall: str = ""
-    """Why the hunks are not all of it: `binary` or `cut`."""
+    """Why the hunks are not all of it: `binary`, `cut`, `masked`, or `unseen` where no text was to be had."""
     before: str = ""
     after: str = ""
     """Checksums of the whole file, where it was seen. They tell whether something else changed it between edits."""
+    is_inexact: bool = False
+    """The client's account of it may have other white space than the file."""
+    modified_at: float = 0
+    """The file's time, in a look."""
+    edited_by: str = ""
+    """In a look, another conversation whose calls edited it meanwhile."""
 
 
 class TestRun(Struct, frozen=True, omit_defaults=True, gc=False):
     result: Literal["passed", "failed", "unknown"]
     passed: int | None = None
     failed: int | None = None
+    failing: tuple[str, ...] = ()
+    """The names of the tests that failed, if the output gave them all."""
 
 
 class Todo(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -134,6 +145,10 @@ class _Version2(Report, frozen=True, kw_only=True):
 
 class _Version3(Report, frozen=True, kw_only=True):
     v: Literal[3]
+
+
+class _Version5(Report, frozen=True, kw_only=True):
+    v: Literal[5]
 
 
 class Step(_Version1, tag="step", frozen=True, kw_only=True):
@@ -217,10 +232,12 @@ class Receipt(_Version1, tag="receipt", frozen=True, kw_only=True):
 
 
 class Prompt(_Version2, tag="prompt", frozen=True, kw_only=True):
-    """What the user asked. It starts a turn."""
+    """What the user asked. It starts a turn, unless it is an aside."""
 
     thought: str
     is_headless: bool = False
+    is_aside: bool = False
+    """The agent took it in while it worked on an earlier one."""
 
 
 class Action(_Version2, tag="action", frozen=True, kw_only=True):
@@ -242,7 +259,10 @@ class Action(_Version2, tag="action", frozen=True, kw_only=True):
     body: str = ""
     """A plan, a question or a brief in Markdown, or else the arguments spelt out where `input` had to be cut."""
     files: tuple[FileChange, ...] = ()
+    files_left_out: int = 0
     tests: TestRun | None = None
+    does_not_wait: bool = False
+    """A question that stays open while the agent works on."""
     todos: tuple[Todo, ...] = ()
     """As stored, what the call sent. On reading, the whole list as the call left it."""
     commits: int = 0
@@ -252,6 +272,8 @@ class Action(_Version2, tag="action", frozen=True, kw_only=True):
     """Where its request was answered, `client` or `monitor`; or `time-out`, for a hold. Worked out on reading."""
     recommended: bool | None = None
     """Whether a plan named the tool; None if there was no plan. Worked out on reading."""
+    ended_at: float = 0
+    """The time of the line that ended it, since a duration leaves out a wait for permission. Worked out on reading."""
     failures: int = 0
     """How many times in a row this same action has now failed. Worked out on reading."""
 
@@ -294,6 +316,10 @@ class TurnMark(_Version2, tag="turn", frozen=True, kw_only=True):
     still_working: list[str] | None = None
     """With `ended`, the sub-agents that go on, where the client says."""
     background_shells: int = 0
+    was_aside: bool = False
+    """With `resumed`: the last prompt, of which a hook told, has turned out to be an aside."""
+    retries: str = ""
+    """With `resumed`: the error after which the client waits to try again."""
 
 
 class Compaction(_Version3, tag="compaction", frozen=True, kw_only=True):
@@ -308,6 +334,33 @@ class Title(_Version3, tag="title", frozen=True, kw_only=True):
     title: str
     given_by: str
     """`monitor` for a name given here, and `user` for one given in the client. Otherwise `client`."""
+
+
+class Rewind(_Version5, tag="rewind", frozen=True, kw_only=True):
+    """The user took the conversation back, by so many `turns`, or to before the prompt of the time `since`."""
+
+    thought: str
+    turns: int = 0
+    since: float = 0
+
+
+class TreeLook(_Version5, tag="tree", frozen=True, kw_only=True):
+    """What changed in the git working tree since the last look at it. It is no entry. Times are in seconds."""
+
+    top: str
+    occasion: Literal["prompt", "end", "glance"]
+    asked_at: float
+    ended_at: float
+    last_asked_at: float = 0
+    last_ended_at: float = 0
+    """Both are 0 if there was no last look to compare with."""
+    is_between_turns: bool = False
+    files: tuple[FileChange, ...] = ()
+    files_left_out: int = 0
+    hidden: tuple[str, ...] = ()
+    """The files that calls have edited in the tree, and that git does not see."""
+    switched_to: str = ""
+    """Another branch. What only the switch changed is left out."""
 
 
 class Notice(Envelope, tag="notice", frozen=True, kw_only=True):
@@ -332,10 +385,12 @@ class _Header(Struct):
 
 
 Thought = Step | Note | Refusal
-Reported = Prompt | Action | Said | ReasoningSummary | Compaction
+Reported = Prompt | Action | Said | ReasoningSummary | Compaction | Rewind
 AgentWords = Thought | Said | ReasoningSummary
 Entry = Thought | Reply | Notice | Reported
-Record = Entry | Receipt | TurnMark | Title
+Record = Entry | Receipt | TurnMark | Title | TreeLook
+LongKept = Prompt | Title | Rewind | TreeLook
+"""They have a cap of their own, and so outlast the calls of a long session."""
 
 STEP_ARGUMENTS = (
     "thought",
@@ -349,7 +404,7 @@ STEP_ARGUMENTS = (
 DECODE_ERRORS = (msgspec.DecodeError, ValueError, RecursionError)
 _VERSION_OF_KIND = {
     kind.__struct_config__.tag: version
-    for version, base in enumerate((_Version1, _Version2, _Version3, Notice), 1)
+    for version, base in enumerate((_Version1, _Version2, _Version3, Notice, _Version5), 1)
     for kind in get_args(Record)
     if issubclass(kind, base)
 }

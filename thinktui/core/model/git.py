@@ -20,6 +20,17 @@ def repository_of(head_file: str) -> str:
     return os.path.dirname(above) if os.path.basename(above) == "worktrees" else folder
 
 
+def repository_behind(head_file: str) -> str | None:
+    """For a worktree, the name of its repository."""
+    folder = repository_of(head_file)
+    if folder == os.path.dirname(os.path.realpath(head_file)):
+        return None
+    above, name = os.path.split(folder)
+    if name.startswith("."):
+        name = os.path.basename(above)
+    return name.removesuffix(".git").encode(errors="replace").decode()
+
+
 def branch_in(head_file: str) -> str | None:
     """The branch, or the commit's short id. None where HEAD does not say, as with reftable."""
     head = _start_of(head_file)

@@ -9,11 +9,18 @@ from pathlib import Path
 from msgspec import Struct
 
 from thinktui.core.model import git
-from thinktui.core.model.entries import Author, SessionKey
+from thinktui.core.model.entries import Author, Envelope, SessionKey
 from thinktui.core.model.fields import DEFAULT_SESSION
 from thinktui.core.model.text import well_formed
 
 _COPY = re.compile(r"-[0-9a-f]{14}(-[0-9]{1,9})+$")
+
+
+# Where tools put worktrees. One that still exists is known by its `.git` file, wherever it lies.
+_KEPT_BY_REPOSITORY = re.compile(
+    r"/(?:\.codex/worktrees/[^/]+|\.cursor/worktrees|\.claude-worktrees|conductor/workspaces)/([^/]+)"
+)
+_KEPT_IN_OR_BESIDE_IT = re.compile(r"(?:/\.(?:\w+/)?|[.-])worktrees/")
 
 
 class Caller(Struct, frozen=True):
@@ -56,8 +63,16 @@ def is_copy(file_id: str) -> bool:
 
 def project_name(project: str) -> str:
     """A folder's last part, or that of the repository whose worktree it is; a plain name as it is."""
-    folder = re.split(r"[/\\]\.(?:claude[/\\])?worktrees[/\\]", project)[0]
-    return (re.split(r"[/\\]", folder.rstrip("/\\"))[-1] or project) if is_folder(project) else project
+    if not is_folder(project):
+        return project
+    folder = project.replace("\\", "/").rstrip("/")
+    if found := _KEPT_BY_REPOSITORY.search(folder):
+        return found[1]
+    return _KEPT_IN_OR_BESIDE_IT.split(folder)[0].rpartition("/")[2] or project
+
+
+def project_of(entry: Envelope) -> str:
+    return entry.by.repository or project_name(entry.session.project)
 
 
 def is_folder(project: str) -> bool:
@@ -84,6 +99,7 @@ class Project:
             folder = os.sep  # The working directory has been deleted.
         root, head_file = git.find_repository(folder) or (folder, None)
         self.head_file: str | None = head_file
+        self.repository = git.repository_behind(head_file) if head_file and not given else None
         self.id = well_formed(given or (folder if workspace else root))
 
     def git_branch(self) -> str | None:

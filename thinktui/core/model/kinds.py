@@ -12,6 +12,7 @@ from thinktui.core.model.entries import (
     ReasoningSummary,
     Refusal,
     Reply,
+    Rewind,
     Said,
     Step,
 )
@@ -40,6 +41,7 @@ KINDS: dict[type[Entry], Kind] = {
     ReasoningSummary: Kind("Reasoning summary", "Summary of reasoning", "your reasoning", ("~", "muted"), "soft"),
     Notice: Kind("Notice", "Notice from thinktui", "a notice", ("!", "warning bold"), "warning"),
     Compaction: Kind("Compaction", "Compaction", "the compaction", ("≡", "muted"), "muted"),
+    Rewind: Kind("Rewind", "Rewind", "the rewind", ("↶", "warning"), "warning"),
 }
 
 

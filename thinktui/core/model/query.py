@@ -7,7 +7,7 @@ from functools import partial
 from thinktui.core.model.entries import Action, Entry, Refusal, Step
 from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.fields import MAIN_LINE
-from thinktui.core.model.identity import project_name
+from thinktui.core.model.identity import project_of
 from thinktui.core.model.kinds import KINDS
 from thinktui.core.model.readable import without_json
 from thinktui.core.model.text import parse_duration, well_formed
@@ -21,9 +21,7 @@ _KINDS: dict[str, Callable[[Entry], bool]] = {
     "edit": lambda entry: isinstance(entry, Action) and entry.category == "edit",
 }
 _NAMED: dict[str, Callable[[str, Entry], bool]] = {
-    "project": lambda value, entry: (
-        value in project_name(entry.session.project).lower() or value == entry.session.project.lower()
-    ),
+    "project": lambda value, entry: value in project_of(entry).lower() or value == entry.session.project.lower(),
     "client": lambda value, entry: value in entry.by.client.lower(),
     "tool": lambda value, entry: value == entry.by.tool or any(value in tool.lower() for tool in _tool_names(entry)),
     "file": lambda value, entry: any(value.removeprefix("./") in path.lower() for path in _paths(entry)),

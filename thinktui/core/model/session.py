@@ -9,6 +9,7 @@ from thinktui.core.model.activity import Activity, Line
 from thinktui.core.model.entries import (
     Action,
     Entry,
+    LongKept,
     Notice,
     Prompt,
     ReasoningSummary,
@@ -23,6 +24,7 @@ from thinktui.core.model.entries import (
     Step,
     Thought,
     Title,
+    TreeLook,
     TurnMark,
     Unreadable,
 )
@@ -99,7 +101,7 @@ class SessionShape:
         if isinstance(record, Step):
             return record.seq >= self.tree.nodes[0].seq
         if isinstance(record, Report):
-            return record.seq >= (self._prompts if isinstance(record, Prompt | Title) else self._activity)[0]
+            return record.seq >= (self._prompts if isinstance(record, LongKept) else self._activity)[0]
         seq = record.reply if isinstance(record, Receipt) else record.seq
         return seq in self.queued or (bool(self._others) and seq >= self._others[0])
 
@@ -126,9 +128,9 @@ class SessionShape:
                 self._dropped_others += 1
                 self._drop(seq)
 
-    def _fold_activity(self, line: Reported | TurnMark | Title) -> None:
+    def _fold_activity(self, line: Reported | TurnMark | Title | TreeLook) -> None:
         self._keep(line)
-        kept = self._prompts if isinstance(line, Prompt | Title) else self._activity
+        kept = self._prompts if isinstance(line, LongKept) else self._activity
         kept.append(line.seq)
         while len(kept) > self._caps[isinstance(line, Report)]:
             self._dropped_activity += 1
@@ -164,6 +166,7 @@ class Session(SessionShape):
     def activity(self) -> Activity:
         """Worked out when it is asked for, and from the start again if a line has come late."""
         self._work_out(len(self._lines))
+        self._mark_cut_turns()
         return self._worked_out
 
     @property
@@ -234,6 +237,16 @@ class Session(SessionShape):
             return min(last, max(said_at, self._prompted_at))
         return last
 
+    def _mark_cut_turns(self) -> None:
+        """A trim leaves no trace of what it dropped. So at the cap, all before the oldest line counts as lost."""
+        if not 0 < self._caps[True] <= len(self._activity):
+            return
+        oldest = next((line for line in self.lines() if _is_capped_activity(line)), None)
+        for turn in self._worked_out.turns:
+            if oldest and turn.prompt and turn.prompt.created_at > oldest.created_at:
+                break
+            turn.is_cut = turn.is_work
+
     def _work_out(self, count: int) -> None:
         while self._lines_worked_out < count:
             self._worked_out.add(self._lines[self._lines_worked_out][2])
@@ -264,6 +277,10 @@ class Session(SessionShape):
                 yield later
                 if not line.is_open:
                     return
+
+
+def _is_capped_activity(line: Line) -> bool:
+    return isinstance(line, Report) and not isinstance(line, LongKept)
 
 
 def time_in(text: str) -> float | None:

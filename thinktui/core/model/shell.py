@@ -85,9 +85,21 @@ def commits_made(command: str, output: str, *, succeeded: bool) -> int:
     if not commits:
         return 0
     announced = len(re.findall(r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] ", output))
-    if announced or not succeeded:
+    # A wrapper may end with status 0 where git did not.
+    if announced or not succeeded or re.search("nothing (?:added )?to commit|no changes added|FAILED: git", output):
         return announced
     return sum(program.joint in ("", "&&") for program in commits)
+
+
+def without_quotations(command: str) -> str:
+    """Here-documents go too. A quoted word without spaces stays, since it may be a path."""
+    command = re.sub(_HEREDOC, r"\3", command[:_READ_CHARACTERS], flags=re.MULTILINE)
+    return re.sub(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)\"""", _plain_word, command)
+
+
+def _plain_word(quoted: re.Match[str]) -> str:
+    word = quoted[1] or quoted[2] or ""
+    return word if re.fullmatch(r"[\w./${}~-]+", word) else "_"
 
 
 def _split(command: str) -> Iterator[tuple[list[str], str]]:

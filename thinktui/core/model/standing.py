@@ -46,8 +46,10 @@ def standing_of(digest: Digest, around: Surroundings) -> Standing:
 def _status(digest: Digest, quiet: float, *, has_ended: bool) -> Status:
     # Its server may well be running, but writes to the session that the copy stands beside.
     is_written_to = not is_copy(digest.id)
+    # While the client is known to run, only it can say that a request is over.
+    patience = ABANDONED_SECONDS if digest.runner else WAITING_SECONDS
     is_recent = is_written_to and quiet < QUIET_SECONDS
-    is_asking = is_written_to and digest.ask is not None and quiet < WAITING_SECONDS
+    is_asking = is_written_to and digest.ask is not None and quiet < patience
     match digest.phase:
         case "ended":
             return "waiting" if is_asking and not has_ended else "done"
@@ -87,6 +89,8 @@ def _need(digest: Digest, status: Status, quiet: float, *, is_open: bool, has_cl
         return "question" if digest.ask and digest.ask.is_question else "permission"
     if has_clash:
         return "clash"
+    if digest.retries and is_open and status != "done":
+        return "error"
     if status != "done":
         if not is_recent:
             return None

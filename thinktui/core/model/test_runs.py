@@ -8,8 +8,8 @@ import re
 
 from thinktui.core.model.shell import Program, programs_of
 
-Verdict = dict[str, str | int]
-"""The `result`, and where they are known the counts of `passed` and `failed`."""
+Verdict = dict[str, str | int | list[str]]
+"""The `result`, and where they are known the counts of `passed` and `failed`, and the names of the `failing`."""
 
 
 class _Runner:
@@ -27,7 +27,8 @@ RUNNERS = {
     "pytest": _Runner(
         r"py\.?test",
         r"[= ]*(?:\d+ [a-z ]+, )*\d+ [a-z ]+ in [\d.]+ ?s(?:econds)?\b[ \d:()=]*$",
-        r"(?:FAILED|ERROR) \S+\.py\b|!+ Interrupted: \d+ error|ImportError while loading conftest",
+        r"(?:FAILED|ERROR) \S+\.py\b|!+ Interrupted: \d+ error|ImportError while loading conftest"
+        r"|FAIL Required test coverage|ERROR: Coverage failure",
     ),
     "unittest": _Runner(
         r"unittest|(?:python[\d.]* )?(?:\S*/)?(?:manage\.py|django(?:-admin)?) test",
@@ -49,12 +50,12 @@ RUNNERS = {
     "Jest": _Runner(
         r"jest|react-scripts test",
         r"(?=Test Suites: ).*\n(Tests: .*)",
-        r"Test(?: Suite)?s: +\d+ failed| ?FAIL +\S+\.\w+",
+        r"Test(?: Suite)?s: +\d+ failed| ?FAIL +\S+\.\w+|Jest: .*threshold.* not met",
     ),
     "Vitest": _Runner(
         r"vitest",
         r"(?= *Test Files ).*\n( *Tests .*)",
-        r" *(?:Test Files|Tests) +\d+ failed| *Errors +\d+ error| ?FAIL +\S+",
+        r" *(?:Test Files|Tests) +\d+ failed| *Errors +\d+ error| ?FAIL +\S+|ERROR: Coverage for ",
     ),
     "Mocha": _Runner(
         r"_?mocha", r" *\d+ passing \(.*(?:\n *\d+ (?:pending|failing))*", r" *\d+ failing$", has_one_summary=False
@@ -79,7 +80,7 @@ RUNNERS = {
     "ExUnit": _Runner(
         r"mix test",
         r"(?:\d+ (?:doctests?|propert\w+|tests?), )+\d+ failures?.*",
-        r"== Compilation error",
+        r"== Compilation error|\d+ .* failures?, .*\b[1-9]\d* invalid",
         has_one_summary=False,
     ),
     "PHPUnit": _Runner(
@@ -104,11 +105,13 @@ RUNNERS = {
         r"\d+ tests? completed, \d+ failed.*|BUILD SUCCESSFUL",
         r"BUILD FAILED",
     ),
+    "deno test": _Runner(r"deno test", r"(?:ok|FAILED) \| \d+ passed.* \| \d+ failed.*", r"error: Test failed"),
     "ctest": _Runner(r"ctest", r"\d+% tests passed(?:, \d+ tests? failed)? out of \d+", r"The following tests FAILED"),
 }
 
 # A pattern is compiled only for a command that has one of these.
 _CUES = ("test", "jest", "mocha", "rspec", "pest", "phpunit", "mvn", "gradle")
+_CUES_OF_OTHERS = ("spec", "ava", "tap", "bats", "karma", "cypress", "jasmine", "behave", "cucumber", "prove")
 _CUES_OF_TASKS = (
     "make",
     "npm",
@@ -132,6 +135,14 @@ _TASK = (
 _NAMED_TEST = (
     r"^(?!\S+\.sh).*[ :/_-](?:tests?|e2e|vitest|jest)(?:$|[ :_-])|\b(?:run[_-])?tests?\.sh|^(?:tox|nox|npm t)$"
 )
+# Their output is not known, so at best their result is `unknown`.
+_OTHER_RUNNER = (
+    r"(?:(?:swift|zig(?: build)?|dart|flutter|bazel|sbt|stack|cabal|forge|ng|rails|lein|meson|dune|gleam|hatch|rye|helm"
+    r"|terraform|xcodebuild(?: \S+)*) test|ava|tap|bats|karma start|cypress run|jasmine|behave|cucumber(?:-js)?|prove"
+    r"|nose2|nosetests|(?:python[\d.]*|node|ruby|tsx|php)(?: -\S+)* (?:\S*/)?(?:test_\w+|[\w.-]+[._](?:test|spec)|"
+    r"(?:run_?)?tests?)\.\w+)(?: |$)"
+)
+_BY_ITS_SCRIPT = r"^(?:node|bun)(?: -\S+)* \S*?(?:\b|_)(mocha|jest|vitest|playwright)\b\S*"
 _MANAGES_PACKAGES = r"\S+ (?:install|i|add|remove|uninstall|ls|list|view|info|why|tasks|pkg|use)\b"
 _RUNS_NOTHING = (
     r" (?:--help|-h|--version|--collect-only|--co|--list\w*|-list|--no-run|--dry-run|--show-only"
@@ -143,6 +154,17 @@ _TASK_FAILED = (
     r'|error: script ".*" exited with code 1$|error Command failed with exit code 1\.'
     r"|ERROR task failed|error: Recipe .* failed"
 )
+_GATE_FAILED = (
+    r"(?m)^ *(?:[\w.-]+: FAIL code \d|evaluation failed :\(|ERROR: +[\w.-]+: commands failed|nox > .* failed)"
+)
+_CUT_SHORT = r"(?m)^!{3,} (?:_pytest\.outcomes\.Exit|KeyboardInterrupt|Interrupted)|^signal: (?:killed|interrupt)"
+_NOTHING_DONE = (
+    r"(?m):\w*[tT]est\w* (?:NO-SOURCE|SKIPPED|UP-TO-DATE)$|make: .* is up to date|Nothing to be done for"
+    r"|Tests are skipped"
+)
+_GOOD_WORD = r"(?i)\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded)\b|✓|✔"
+_FAILING = r"(?m)^(?:(?:FAILED|ERROR) (\S+\.py\S*)|--- FAIL: (\w+)| ?FAIL +(\S+\.\w+)\b|test (\S+) \.\.\. FAILED)"
+_MOST_NAMED = 20
 _NEVER_RAN = (
     r"command not found|: not found$|No module named '?pytest|Missing script|No rule to make target|cd: .*[Nn]o such"
 )
@@ -154,17 +176,17 @@ _READ_CHARACTERS = 200_000
 
 def verdict_of(command: str, output: str, status: int | None, *, is_cut: bool = False) -> Verdict | None:
     """None if the command runs no tests. The status is None if it is not known, or if the command has not ended."""
-    if not any(cue in command for cue in (*_CUES, *_CUES_OF_TASKS)):
+    if not any(cue in command for cue in (*_CUES, *_CUES_OF_TASKS, *_CUES_OF_OTHERS)):
         return None
     programs = programs_of(command)
     candidates = [program for program in programs if not re.search(_RUNS_NOTHING, program.line)]
     direct = {program: name for program in candidates if (name := _runner_of(program))}
     others = (program for program in candidates if program not in direct)
-    like_tasks = (program for program in others if re.match(_TASK, program.line))
+    like_tasks = (program for program in others if re.match(_TASK, program.line) or _is_other_runner(program))
     tasks = [program for program in like_tasks if not re.match(_MANAGES_PACKAGES, program.line)]
     if not (direct or tasks):
         return None
-    named_for_tests = [task for task in tasks if re.search(_NAMED_TEST, task.line)]
+    named_for_tests = [task for task in tasks if re.search(_NAMED_TEST, task.line) or _is_other_runner(task)]
     runs = [program for program in programs if program in (*direct, *named_for_tests)]
     is_cut = is_cut or len(output) > _READ_CHARACTERS or " truncated" in output
     output = re.sub(_TASKS_PREFIX, "", output[-_READ_CHARACTERS:])
@@ -179,25 +201,56 @@ def verdict_of(command: str, output: str, status: int | None, *, is_cut: bool = 
     )
     has_one_summary = not tasks and all(RUNNERS[name].has_one_summary for name in direct.values())
     is_whole = not may_hide or has_one_summary
-    if report.has_failure or (runs and _failed_itself(runs, programs, output, status)):
+    has_failed_a_gate = bool(tasks and re.search(_GATE_FAILED, output))
+    if report.has_failure or has_failed_a_gate or (runs and _failed_itself(runs, programs, output, status)):
         result = "failed"
-    elif report.summaries and not report.ran_any:
+    elif (report.summaries and not report.ran_any) or re.search(_CUT_SHORT, output):
         result = "unknown"
     elif status == 0 and _status_tells(runs or tasks, programs):
-        result = "passed" if report.ran_any or not re.search(_NO_TESTS, output) else "unknown"
+        result = "passed" if report.ran_any or _ran_without_a_summary(output, set(direct.values())) else "unknown"
     else:
         has_ended = status in (None, 0, 1, 2) and all(run.joint != "&" for run in runs)
         has_every_summary = is_whole and report.summaries >= max(1, len(runs))
         result = "passed" if has_ended and has_every_summary else "unknown"
     is_shortened = may_hide or any(_lines_kept(program) <= output.count("\n") + 1 for program in after)
-    if (
-        result == "failed"
-        and not report.counts
-        and not is_shortened
-        and (failed := output.count("--- FAIL: ") - output.count(" --- FAIL: "))
-    ):
-        return {"result": result, "failed": failed}
-    return {"result": result, **({} if result == "unknown" else report.counts)}
+    verdict: Verdict = {"result": result}
+    if result != "unknown":
+        verdict.update(report.counts)
+    if result == "failed":
+        verdict.update(_failures_in(output, report.counts.get("failed"), is_shortened=is_shortened))
+    return verdict
+
+
+def runs_tests(program: Program) -> bool:
+    if _runner_of(program) or _is_other_runner(program):
+        return True
+    return bool(re.match(_TASK, program.line) and re.search(_NAMED_TEST, program.line))
+
+
+def _is_other_runner(program: Program) -> bool:
+    return any(cue in program.line for cue in ("test", *_CUES_OF_OTHERS)) and bool(
+        re.match(_OTHER_RUNNER, program.line)
+    )
+
+
+def _ran_without_a_summary(output: str, runners: set[str]) -> bool:
+    """The status was 0. Some runners have another where they find no tests, and the rest must say something."""
+    if re.search(_NO_TESTS, output) or re.search(_NOTHING_DONE, output):
+        return False
+    fails_without_tests = bool(runners) and runners <= {"pytest", "Jest", "Vitest", "Mocha", "Playwright", "bun test"}
+    return fails_without_tests or bool(re.search(_GOOD_WORD, output))
+
+
+def _failures_in(output: str, counted: int | None, *, is_shortened: bool) -> Verdict:
+    """Their names, if those are all there, and their number where no summary gives it."""
+    names = list(dict.fromkeys("".join(groups)[:200] for groups in re.findall(_FAILING, output)))
+    facts: Verdict = {}
+    if counted is None and not is_shortened and (failed := len(re.findall("(?m)^--- FAIL: ", output))):
+        facts["failed"] = failed
+    are_all = len(names) == counted or not is_shortened
+    if are_all and 0 < len(names) <= _MOST_NAMED:
+        facts["failing"] = names
+    return facts
 
 
 class _Report:
@@ -217,6 +270,8 @@ class _Report:
                 if found.end() not in seen:
                     seen.add(found.end())
                     self._add(name, found[found.lastindex or 0])
+        if not self.counts and _were_all_left_out(output):
+            self.ran_any = False
 
     def _add(self, name: str, summary: str) -> None:
         failed = _count(summary, r"(?<!expected )(?:failed|failing|fail|failures?|errors?)")
@@ -248,6 +303,15 @@ class _Report:
             }
 
 
+def _were_all_left_out(output: str) -> bool:
+    """Go and Gradle end in the same words whether or not a test ran."""
+    if "--- SKIP: " in output:
+        return "--- PASS: " not in output
+    if "BUILD SUCCESSFUL" in output and re.search(_NOTHING_DONE, output):
+        return not re.search(r"(?m)^> Task \S*:(?:test|\w+Test)$", output)
+    return False
+
+
 def _count(summary: str, words: str) -> int | None:
     """As in `2 failed`, `Failures: 2`, `errors=2` or `# fail 2`."""
     named = re.findall(rf"(?i)\b(?:{words})[:=] *(\d{{1,9}})|[#ℹ] (?:{words}) (\d{{1,9}})", summary)
@@ -261,6 +325,7 @@ def _runner_of(program: Program) -> str | None:
     line = re.sub(r"^(?:pnpm|yarn) (?=vitest|jest|playwright|mocha)", "", program.line)
     if not any(cue in line for cue in _CUES):
         return None
+    line = re.sub(_BY_ITS_SCRIPT, r"\1", line)
     return next((name for name, runner in RUNNERS.items() if re.match(f"(?:{runner.command})(?: |$)", line)), None)
 
 

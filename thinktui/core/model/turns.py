@@ -9,6 +9,8 @@ from thinktui.core.model.entries import (
     Prompt,
     Said,
     Step,
+    Thought,
+    TreeLook,
 )
 from thinktui.core.model.repeats import MIN_RUN
 from thinktui.core.model.tool_names import names_of_call, plain_name
@@ -67,6 +69,13 @@ class Turn:
         """By agent."""
         self.failures: dict[tuple[str | None, str, str], int] = {}
         """By agent, tool and input, how often a call has failed since it last worked."""
+        self.opening: TreeLook | None = None
+        """The look at its prompt. That one's files are from before the turn."""
+        self.looks: list[TreeLook] = []
+        """Those that tell what changed from its prompt up to the next."""
+        self.is_rewound = False
+        self.is_cut = False
+        """Its calls, or the first of them, are no longer kept."""
 
     @property
     def calls(self) -> list[Action]:
@@ -74,7 +83,16 @@ class Turn:
 
     @property
     def is_work(self) -> bool:
-        return bool(self.prompt or self.calls)
+        """A command that the client ran itself, such as /clear, is none."""
+        if self.prompt and not self.prompt.thought.startswith("/"):
+            return True
+        if self.prompt:
+            return self.has_answer
+        return bool(self.calls)
+
+    @property
+    def has_answer(self) -> bool:
+        return any(isinstance(entry, Action | Said | Thought) for entry in self.entries.values())
 
     @property
     def conclusion(self) -> Said | None:

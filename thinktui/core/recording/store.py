@@ -87,4 +87,8 @@ class ThinkingStore:
         return self._notebook.clear(self._caller(), Arguments(sent, fields.CLEAR, strict=True))
 
     def _caller(self) -> Caller:
-        return Caller(self._project.id, self._owner, Author(self._client, git_branch=self._project.git_branch()))
+        return Caller(
+            self._project.id,
+            self._owner,
+            Author(self._client, git_branch=self._project.git_branch(), repository=self._project.repository),
+        )

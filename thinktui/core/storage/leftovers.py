@@ -14,13 +14,14 @@ _NAMES = {
     "calls": f"(?:id|words)-{_CHECKSUM}",
     "conversations": rf"[a-z0-9-]+-{_CHECKSUM}\.json|forks-{_CHECKSUM}",
     "drafts": rf"(?:{FILE_ID})?\.[0-9a-f]{{8}}",
+    "looks": rf"[a-z0-9-]+-{_CHECKSUM}\.json",
     "monitor/drafts": FILE_ID,
     "moved": FILE_ID,
     "places": _CHECKSUM,
     "requests": rf"{FILE_ID}\.\d+",
     "servers": r"[0-9a-f]{12}(?:\.ended)?",
 }
-_FORGET_AFTER_DAYS = {"calls": 1, "moved": 1, "requests": 1, "conversations": 90, "places": 90}
+_FORGET_AFTER_DAYS = {"calls": 1, "looks": 1, "moved": 1, "requests": 1, "conversations": 90, "places": 90}
 
 
 def our_files(root: AnyPath, folder: str) -> Iterator[os.DirEntry[str]]:

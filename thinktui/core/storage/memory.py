@@ -53,10 +53,19 @@ class Memory(Remembered):
         self.conversation = self.folder = self.transcript = ""
         self.window: dict[str, str] = {}
         """The variables by which terminals name a pane."""
-        self.is_headless = self.answers = self.watches_mail = self.has_reviewer = self.has_asked = False
+        self.is_headless = self.answers = self.watches_mail = self.has_asked = False
         self.agents: list[str] = []
         """The sub-agents that are at work."""
         self.is_in_turn = False
+        self.continues = ""
+        """The conversation that this one carries on under a new id, and whose sessions it shares."""
+        self.repository: str | None = None
+        self.tree = ""
+        """The top of the working tree that the agent is in."""
+        self.edited: dict[str, float] = {}
+        """The files that its calls have lately named, and when."""
+        self.look_occasion = ""
+        self.look_asked_at = 0.0
 
     @property
     def sessions(self) -> list[str]:

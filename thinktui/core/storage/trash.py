@@ -89,8 +89,20 @@ def clear(
         if not any(split_off_thoughts(spool, file_id, item.id, seq) for _ in range(_MERGE_TRIES)):
             raise SpoolError(f"session {file_id} is being rewritten; try again")
         cleared.append(item)
+    _forget_looks(spool, {item.file_id for item in cleared if not item.is_by_agent})
     expire(spool)
     return cleared
+
+
+def _forget_looks(spool: Spool, file_ids: set[str]) -> None:
+    """A conversation's last look at its working tree holds the text of the user's files."""
+    for look in our_files(spool.root, "looks"):
+        memory = None
+        with suppress(OSError):
+            memory = Memory.of(read_regular(spool.root / "conversations" / look.name))
+        if memory is None or not file_ids.isdisjoint(memory.sessions):
+            with suppress(OSError):
+                os.unlink(look)
 
 
 def _only_ours(spool: Spool, file_ids: Iterable[str]) -> list[str]:
@@ -171,6 +183,7 @@ def purge(spool: Spool, items: Iterable[Trashed], file_ids: Iterable[str] = ()) 
     with spool.locked():
         discard_abandoned(spool)
         spool.digests.unlink(missing_ok=True)
+    _forget_looks(spool, purged)
     _remove_traces(spool, purged - {*spool.sessions.ids(), *(item.file_id for item in contents(spool))})
 
 
