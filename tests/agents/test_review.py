@@ -50,3 +50,19 @@ def test_an_edits_diff_applies_and_a_piped_failure_is_failed(user, source, tmp_p
     [turn] = user.records("turns", "last")
     assert (turn["tests"], len(turn["files"])) == ("failed", 2)
     assert "✗" in user.thinktui("show", "last")
+
+
+def test_a_shell_edit_shows_in_the_turn_and_its_tick_goes_stale(user):
+    user.thinktui("install", user.client, "--hooks")
+    (user.project / "cart.py").write_text(CART)
+    (user.project / "test_cart.py").write_text(TEST.replace("self.fail()", "pass"))
+    commit = "git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm first"
+    subprocess.run(["sh", "-ec", commit], cwd=user.project, check=True)
+    # Unlike a real model, this one would answer before the first look has ended.
+    looked = "until grep -qrs ended_at ~/.thinktui/sessions; do sleep 0.05; done".replace("~", str(user.home))
+    tests = {"shell": "python3 -B -m unittest", "before": looked}
+    user.ask_agent(tests, {"shell": "sed -i 's/prices.1:.)/prices)/' cart.py"}, {"say": "Fixed."})
+    [turn] = user.records("turns", "last")
+    assert (turn["files_from"], turn["files"]) == ("git", [{"path": "cart.py", "added": 1, "removed": 1}])
+    assert turn["tests"] == "stale"
+    assert f"-{OLD}\n+{NEW}\n" in user.thinktui("diff", "last")

@@ -311,3 +311,12 @@ def test_a_headless_run_never_waits(client, home):
     run = run_agent(client, [tool, {"say": "Refused."}], home=home, project=user.project, seconds=60)
     assert run.exit == 0 and [row["need"] for row in user.records("ls")] == [None]
     assert [entry["state"] for entry in user.timeline() if entry["kind"] == "action"] != ["ok"]
+
+
+@only("codex")
+def test_a_conversation_that_only_the_daemon_has_is_not_your_turn(desk):
+    desk.start({"say": "Ready."})
+    desk.stands("done", "your_turn")
+    desk.press("/quit", "Enter")
+    desk.stands("done", None)
+    assert "No window has" in desk.timeline()[-1]["thought"]

@@ -188,6 +188,7 @@ def test_commits_are_counted_by_gits_own_word_or_by_the_status():
         ("go test -v ./...", "--- SKIP: TestA (0.00s)\nPASS\nok  \tshop\t0.1s", "unknown"),
         ("go test -v ./...", "--- SKIP: TestA (0.00s)\n--- PASS: TestB (0.00s)\nPASS\nok  \tshop\t0.1s", "passed"),
         ("node node_modules/mocha/bin/mocha.js", "  3 passing (8ms)", "passed"),
+        ("bun scripts/e2e-test.ts | tail", "Done", "unknown"),
         ("swift test | tail", "Executed 3 tests", "unknown"),
         ("python tests/test_cart.py | tail", "Done", "unknown"),
     ],

@@ -27,6 +27,8 @@ _AGENT_INSTRUCTIONS = (
 _STORED = (
     "The hooks store your prompts, each tool call with the start and end of its input and output, each diff,\n"
     "what the agent says, and the reasoning summaries that the client has saved.\n"
+    "In a git repository they also store what changed in the working tree, your own uncommitted edits included;\n"
+    "ask_git = false in config.toml turns that off.\n"
     "It all stays in {spool}, with well-known secrets masked.\n"
     "THINKTUI_HOOKS=off turns this off for one run, and --no-hooks for good."
 )

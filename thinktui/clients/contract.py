@@ -250,6 +250,10 @@ class Live:
         """What it puts in its window's title, where that names the conversation."""
         return ""
 
+    def has_lost_its_window(self, running: Running, folder: str) -> bool:
+        """Its process is a daemon, and the user has quit every window that could show the conversation."""
+        return False
+
     def wake(self, running: Running, prompt: str, *, was_interrupted: bool) -> None:
         raise NotImplementedError
 

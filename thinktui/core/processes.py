@@ -59,6 +59,26 @@ def program_of(pid: int | None) -> str | None:
     return _ask(pid, lambda process: process.exe())
 
 
+def command_of(pid: int | None) -> list[str]:
+    return _ask(pid, lambda process: process.cmdline()) or []
+
+
+def in_terminals(program: str) -> list[tuple[str, list[str]]]:
+    """The folder and the command line of each process that runs it at a terminal."""
+    import psutil
+
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.name().startswith(program) and _has_a_terminal(process):
+                found.append((process.cwd(), process.cmdline()))
+    return found
+
+
+def _has_a_terminal(process: "Process") -> bool:
+    return os.name != "posix" or terminal_of(process.pid) is not None or process.status() == "stopped"
+
+
 def descends_from(pid: int, ancestor: int) -> bool:
     return bool(_ask(pid, lambda process: any(each.pid == ancestor for each in (process, *process.parents()))))
 

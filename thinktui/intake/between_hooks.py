@@ -10,10 +10,14 @@ from thinktui.clients.contract import Glance
 from thinktui.clients.events import Approved, Asked, Event, Marked
 from thinktui.core.model.activity import A_QUESTION
 from thinktui.core.model.digest import Digest
+from thinktui.core.model.entries import Author
+from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.standing import QUIET_SECONDS
+from thinktui.core.recording.delivery import add_notice
 from thinktui.core.storage import presence
 from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.spool import Spool
+from thinktui.core.storage.writer import Writer
 from thinktui.intake.bookmark import Bookmark
 from thinktui.intake.hooked import Hooked
 from thinktui.intake.reader import read_for_a_hook
@@ -50,6 +54,20 @@ def check(spool: Spool, hooked: Hooked, digest: Digest) -> bool:
                 recorder.store()
             if time.time() - recorder.turn_ended_at < _FRESH_SECONDS:
                 ask_for_a_look(conversation, "end")
+    return True
+
+
+def close_if_no_window_has_it(spool: Spool, hooked: Hooked, digest: Digest) -> bool:
+    if hooked.memory.is_headless or not hooked.client.live.has_lost_its_window(hooked.running, hooked.memory.folder):
+        return False
+    with suppress(OSError, SpoolError), hooked.conversation(spool) as conversation:
+        if conversation.is_locked and conversation.spool.last_seq(digest.id) <= digest.last_seq:
+            recorder = Recorder(conversation)
+            recorder.add(Marked("closed"))
+            recorder.store()
+            add_notice(
+                Writer(spool), digest.id, Author(hooked.client.name), "No window has this conversation any more."
+            )
     return True
 
 

@@ -28,12 +28,16 @@ if TYPE_CHECKING:
     from thinktui.machines.candidates import Candidate
 
 
+_WINDOW_CHECK_SECONDS = 3
+
+
 class LocalMachine(Machine):
     """Beside its sessions, its spool has the user's settings, drafts and read marks."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.spool = Spool(folder)
         self.root: Path = self.spool.root
+        self._windows_checked_at = 0.0
 
     def sessions(self, clock: Callable[[], float] = time.time, *, in_trash: bool = False) -> SessionCache:
         return SessionCache(self.spool, self.spool.trash if in_trash else None, clock)
@@ -63,13 +67,20 @@ class LocalMachine(Machine):
         return trash.contents(self.spool)
 
     def check(self, digests: Iterable[Digest]) -> list[str]:
-        if not (at_work := [digest for digest in digests if digest.is_unsettled(time.time())]):
+        now, digests = time.time(), list(digests)
+        at_work, waiting = [digest for digest in digests if digest.is_unsettled(now)], []
+        if abs(now - self._windows_checked_at) > _WINDOW_CHECK_SECONDS:
+            waiting = [digest for digest in digests if digest.waits_for_a_prompt(now)]
+            self._windows_checked_at = now
+        if not (at_work or waiting):
             return []
-        from thinktui.intake.between_hooks import check
+        from thinktui.intake.between_hooks import check, close_if_no_window_has_it
 
         hooked = self._conversations.by_session()
-        with_hooks = (digest for digest in at_work if digest.id in hooked)
-        return [digest.id for digest in with_hooks if check(self.spool, hooked[digest.id], digest)]
+        changed: list[str] = []
+        for ask, group in ((check, at_work), (close_if_no_window_has_it, waiting)):
+            changed += (each.id for each in group if each.id in hooked and ask(self.spool, hooked[each.id], each))
+        return changed
 
     def look(self, digest: Digest) -> None:
         from thinktui.intake.between_hooks import look_now

@@ -189,11 +189,12 @@ class ThinktuiApp(BaseApp):
         """What it learns is stored, and comes back through the watcher."""
         stop, cache, machine = get_current_worker().cancelled_event, self.monitor.cache, self.monitor.machine
         while not stop.wait(_CHECK_SECONDS):
-            if digests := [digest for digest in cache.digests.copy().values() if digest.is_unsettled(cache.clock())]:
-                machine.check(digests)
-                if (now := machine.answerable(digests)) != self.monitor.answerable:
-                    self.monitor.answerable = now
-                    self.call_later(self.show_changes)
+            digests = list(cache.digests.copy().values())
+            machine.check(digests)
+            unsettled = [digest for digest in digests if digest.is_unsettled(cache.clock())]
+            if (now := machine.answerable(unsettled)) != self.monitor.answerable:
+                self.monitor.answerable = now
+                self.call_later(self.show_changes)
 
     def _tick(self) -> None:
         self.monitor.tick()

@@ -50,6 +50,16 @@ class _Live(Live):
     def window_title(self, running: Running) -> str:
         return title_of(home_of(running.transcript), running.conversation)
 
+    def has_lost_its_window(self, running: Running, folder: str) -> bool:
+        # The app of an editor or of the desktop has a server of its own, which ends with it.
+        command = processes.command_of(running.pid)
+        if "app-server" not in command or not any(word.startswith("unix:") for word in command):
+            return False
+        for place, words in processes.in_terminals("codex"):
+            if os.path.realpath(folder) == place or not {"resume", "fork", "-C", "--cd"}.isdisjoint(words):
+                return False
+        return True
+
     def wake(self, running: Running, prompt: str, *, was_interrupted: bool) -> None:
         if self._is_in_the_daemon(running):
             with closing(Daemon(home_of(running.transcript))) as daemon:

@@ -115,6 +115,10 @@ class Digest(Struct, frozen=True, kw_only=True):
     def asks(self) -> str:
         return first_line(self.ask.words) if self.ask else ""
 
+    def waits_for_a_prompt(self, now: float) -> bool:
+        is_recent = now - self.updated_at.timestamp() < ABANDONED_SECONDS
+        return self.phase == "ended" and bool(self.runner) and is_recent and not self.is_closed
+
     def is_unsettled(self, now: float) -> bool:
         """Its client may know more than the hooks have told. A transcript can lag behind the end of the turn."""
         has_just_ended = self.phase == "ended" and now - self.updated_at.timestamp() < _TRANSCRIPT_LAG_SECONDS

@@ -139,7 +139,7 @@ _NAMED_TEST = (
 _OTHER_RUNNER = (
     r"(?:(?:swift|zig(?: build)?|dart|flutter|bazel|sbt|stack|cabal|forge|ng|rails|lein|meson|dune|gleam|hatch|rye|helm"
     r"|terraform|xcodebuild(?: \S+)*) test|ava|tap|bats|karma start|cypress run|jasmine|behave|cucumber(?:-js)?|prove"
-    r"|nose2|nosetests|(?:python[\d.]*|node|ruby|tsx|php)(?: -\S+)* (?:\S*/)?(?:test_\w+|[\w.-]+[._](?:test|spec)|"
+    r"|nose2|nosetests|(?:python[\d.]*|node|bun|ruby|tsx|php)(?: -\S+)* (?:\S*/)?(?:test_\w+|[\w.-]+[._-](?:test|spec)|"
     r"(?:run_?)?tests?)\.\w+)(?: |$)"
 )
 _BY_ITS_SCRIPT = r"^(?:node|bun)(?: -\S+)* \S*?(?:\b|_)(mocha|jest|vitest|playwright)\b\S*"
@@ -166,7 +166,7 @@ _GOOD_WORD = r"(?i)\b(?:pass(?:ed|ing)?|ok|success\w*|succeeded)\b|✓|✔"
 _FAILING = r"(?m)^(?:(?:FAILED|ERROR) (\S+\.py\S*)|--- FAIL: (\w+)| ?FAIL +(\S+\.\w+)\b|test (\S+) \.\.\. FAILED)"
 _MOST_NAMED = 20
 _NEVER_RAN = (
-    r"command not found|: not found$|No module named '?pytest|Missing script|No rule to make target|cd: .*[Nn]o such"
+    r"command not found|: not found$|No module named '?pytest|Missing script|No rule to make target|cd:.*[Nn]o such"
 )
 _NO_TESTS = r"no tests? (?:ran|to run|files|found|were found)|No tests? (?:files )?(?:were )?found|\b0 tests\b"
 _TASKS_PREFIX = r"(?m)^(?:\[[\w:./-]+\]|[\w@/.-]+:test[\w:-]*:) "

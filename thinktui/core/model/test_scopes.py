@@ -19,6 +19,7 @@ _FILTER = re.compile(
     r"|-skip|-Dtest)[ =](\S+)| (--lf|--last-failed|--changed|-short|--lib|--doc)\b"
 )
 _WITH_A_VALUE = re.compile(r" (?:-[npcCWj]|--?(?:timeout|count|tags|tb|reporter|config|cwd|features|parallel)) \S+")
+_EVERY_SUITE = ":all"
 _NO_SELECTION = {"run", "test", "tests", "t", "nextest", "exec", "ci", "all", "discover", "verify", "check", ""}
 
 
@@ -42,9 +43,9 @@ def _covers(scope: _Scope, passed: TestRun, old: _Scope, failed: TestRun) -> boo
     if scope.language and old.language and scope.language != old.language:
         return False
     has_its_places = _lie_within(old.places, scope.places)
-    if has_its_places and scope.filters <= old.filters:
+    if has_its_places and all(any(_matches(each, narrower) for narrower in old.filters) for each in scope.filters):
         return True
-    if failed.failing and all(_selects(scope, name, has_its_places or not old.places) for name in failed.failing):
+    if failed.failing and all(_selects(scope, name) for name in failed.failing):
         return True
     if old.places and not has_its_places:
         return False
@@ -52,6 +53,8 @@ def _covers(scope: _Scope, passed: TestRun, old: _Scope, failed: TestRun) -> boo
 
 
 def _lie_within(places: frozenset[str], others: frozenset[str]) -> bool:
+    if _EVERY_SUITE in others:
+        return True
     if not others:
         # A suite with a name of its own, such as test:e2e, is seldom part of the plain one.
         return not any(place.startswith(":") for place in places)
@@ -59,20 +62,24 @@ def _lie_within(places: frozenset[str], others: frozenset[str]) -> bool:
 
 
 def _is_within(place: str, other: str) -> bool:
+    if place.startswith(":"):
+        return place[1:] in other
     return place == other or place.startswith((f"{other}/", f"{other}::", f"{other}[", f"{other}."))
 
 
-def _selects(scope: _Scope, name: str, may_be_in_its_places: bool) -> bool:
+def _selects(scope: _Scope, name: str) -> bool:
     if "/" in name or ".py" in name:
         is_in_place = not scope.places or any(_is_within(name, place) or place in name for place in scope.places)
     else:
-        is_in_place = any(place in name for place in scope.places) or (may_be_in_its_places and bool(scope.filters))
+        is_in_place = any(place in name for place in scope.places) or bool(scope.filters)
     return is_in_place and all(_matches(each, name) for each in scope.filters)
 
 
 def _matches(wanted: str, name: str) -> bool:
-    if wanted in ("--lf", "--last-failed"):
+    if wanted in ("--lf", "--last-failed", name):
         return True
+    if wanted.startswith("not\0"):
+        return False
     choices = (choice.strip("^$()*.") for choice in re.split(r"\||\0or\0", wanted))
     return any(choice and choice in name for choice in choices)
 
@@ -93,5 +100,5 @@ def _scope_of(line: str) -> _Scope:
 
 def _place_in(word: str) -> str:
     if suite := re.fullmatch(r"tests?[:_-]([\w:-]+)", word):
-        return "" if suite[1] in _NO_SELECTION or suite[1] == "unit" else f":{suite[1]}"
+        return {"ci": _EVERY_SUITE, "unit": "", "run": ""}.get(suite[1], f":{suite[1]}")
     return word.removesuffix("...").removeprefix("./").rstrip("/.")
