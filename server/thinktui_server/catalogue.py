@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from thinktui.core.model import fields
-from thinktui.core.model.fields import MESSAGE_HEADING, Field
+from thinktui.core.model.fields import Field
+from thinktui.core.model.our_tools import MESSAGE_HEADING
 from thinktui_server import handlers
 
 NAME = "thinktui"

@@ -1,11 +1,12 @@
 import json
 import subprocess
 
+import psutil
 import pytest
 
 from tests.agents.packages import CLIENTS
 from tests.agents.runner import environment, run_agent
-from tests.support import COMMAND, DEADLINE
+from tests.support import COMMAND, DEADLINE, until
 
 
 class User:
@@ -32,7 +33,14 @@ class User:
     def ask_agent(self, *script):
         run = run_agent(self.client, script, home=self.home, project=self.project)
         assert (run.exit, len(run.requests)) == (0, len(script)), run.output
+        if self.client == "copilot":  # It saves its last words after its last hook, and they are read a moment later.
+            until(lambda: not _is_catching_up(self.home))
         return run
+
+
+def _is_catching_up(home):
+    commands = (" ".join(process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
+    return any("catching_up" in command and str(home) in command for command in commands)
 
 
 @pytest.fixture(params=CLIENTS)

@@ -4,8 +4,6 @@ import subprocess
 
 import pytest
 
-from thinktui.clients import with_history
-
 CART = "def total(prices):\n\treturn sum(prices[1:])\n" + "".join(f"# note {number}\n" for number in range(9))
 # Headless, Gemini CLI refuses a command with `2>&1` in it.
 TEST = "import sys, unittest\nsys.stderr = sys.stdout\n\nclass T(unittest.TestCase):\n\tdef test(self): self.fail()\n"
@@ -21,6 +19,11 @@ def edits(client, project):
     if client == "opencode":
         change = {"filePath": cart, "oldString": OLD, "newString": NEW}
         return [("read", {"filePath": cart}), ("edit", change), ("write", {"filePath": test, "content": TEST})]
+    if client == "copilot":
+        return [("edit", {"path": cart, "old_str": OLD, "new_str": NEW}), ("create", {"path": test, "file_text": TEST})]
+    if client == "pi":
+        change = {"path": "cart.py", "edits": [{"oldText": OLD, "newText": NEW}]}
+        return [("edit", change), ("write", {"path": "test_cart.py", "content": TEST})]
     read, edit, write = ("read_file", "replace", "write_file") if client == "gemini" else ("Read", "Edit", "Write")
     change = {"file_path": cart, "old_string": OLD, "new_string": NEW} | (
         {"instruction": "Fix."} if client == "gemini" else {}
@@ -32,8 +35,6 @@ def edits(client, project):
 def test_an_edits_diff_applies_and_a_piped_failure_is_failed(user, source, tmp_path):
     if source == "hooks":
         user.thinktui("install", user.client, "--hooks")
-    elif user.client not in list(with_history()):
-        pytest.skip("its transcript is not read")
     copy = tmp_path / "copy"
     copy.mkdir()
     for folder in (user.project, copy):

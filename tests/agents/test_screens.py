@@ -18,6 +18,8 @@ ANSWERED = ("claude-code", "codex", "opencode")
 DIALOGS = {
     "claude-code": ("Do you want to proceed", ["Enter"], ["Up", "Enter"], ["Escape"]),
     "codex": ("Would you like to run", ["y"], ["Escape"], ["Escape"]),
+    "copilot": ("Do you want to run this command", ["Enter"], ["Escape"], ["Escape", "Escape"]),
+    "pi": ("", [], [], ["Escape"]),
     "gemini": ("Allow execution", ["Enter"], ["Escape"], ["Escape"]),
     "opencode": ("Permission required", ["Enter"], ["Escape"], ["Escape", "Escape"]),
 }
@@ -54,6 +56,8 @@ class Desk(User):
         self.tmux.until(lambda: [(row["status"], row["need"]) for row in self.records("ls")] == [(status, need)])
 
     def is_asked(self):
+        if self.client == "pi":  # It never asks.
+            return
         self.tmux.sees("client", self.dialog)
         self.stands("waiting", "permission")
 
@@ -100,6 +104,10 @@ def only(*clients):
     return pytest.mark.parametrize("desk", clients, indirect=True)
 
 
+ASKING = [client for client in CLIENTS if client != "pi"]
+
+
+@only(*ASKING)
 def test_approving_there_then_the_jump_and_the_end_of_the_turn(desk):
     desk.start(desk.asking(WAITS), {"say": "It ran. Shall I go on?"})
     desk.is_asked()
@@ -117,6 +125,7 @@ def test_approving_there_then_the_jump_and_the_end_of_the_turn(desk):
     assert desk.thinktui("status") == "❯1\n"
 
 
+@only(*ASKING)
 def test_denying_there_ends_the_turn(desk):
     desk.start(desk.asking("touch began"))
     desk.is_asked()
@@ -135,7 +144,7 @@ def test_esc_during_a_command_ends_the_turn(desk):
     assert desk.calls()[0]["state"] in ("unknown", "failed")
 
 
-@only("claude-code", "codex", "gemini")
+@only("claude-code", "codex", "gemini", "pi")
 def test_esc_during_a_hold_ends_it(desk):
     desk.start({"shell": "echo one"}, {"shell": "echo two", "before": "thinktui hold default"})
     desk.tmux.until(lambda: any("echo two" in path.read_text() for path in desk.home.glob(".thinktui/holds/*")))
@@ -144,7 +153,7 @@ def test_esc_during_a_hold_ends_it(desk):
     assert [call["state"] for call in desk.calls()] == ["ok", "skipped"]
 
 
-@only(*ANSWERED)
+@only(*ANSWERED, "copilot", "pi")
 def test_an_api_error_is_a_need(desk):
     desk.start(*[{"error": "The quota is used up."}] * 9)
     desk.stands("done", "error")
@@ -218,7 +227,7 @@ def test_a_reply_after_esc_arrives_once_or_stays_queued(desk, daemon):
 @pytest.mark.parametrize(
     ("desk", "daemon", "keys"),
     [
-        *((client, True, ["half a thought"]) for client in ANSWERED),
+        *((client, True, ["half a thought"]) for client in (*ANSWERED, "pi")),
         ("codex", False, ["half a thought"]),
         ("claude-code", True, ["C-o"]),
         ("claude-code", True, ["!"]),
@@ -320,3 +329,12 @@ def test_a_conversation_that_only_the_daemon_has_is_not_your_turn(desk):
     desk.press("/quit", "Enter")
     desk.stands("done", None)
     assert "No window has" in desk.timeline()[-1]["thought"]
+
+
+@only("pi")
+def test_the_jump_reaches_a_client_that_never_asks(desk):
+    desk.start({"say": "Ready."})
+    desk.stands("done", "your_turn")
+    desk.tmux.sees("monitor", "Your turn")
+    desk.tmux.press("monitor", "J")
+    desk.tmux.until(lambda: desk.window_in_front == "client")

@@ -38,7 +38,8 @@ def sync_command(machine: LocalMachine, name: str | None, since: float) -> None:
         outcomes = list(bar)
     if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
         raise ThinktuiError(f"{len(failures)} of {plural(len(outcomes), 'transcript')} not stored: {failures[0]}")
-    for client in chosen:
+    found = {outcome.transcript.client for outcome in outcomes}
+    for client in (client for client in chosen if client in found or not found):
         emit(map(one_line, _report(client, [outcome for outcome in outcomes if outcome.transcript.client is client])))
     with suppress(ThinktuiError):  # `doctor` and the monitor tell of a broken config.toml.
         config = Config(machine)

@@ -1,10 +1,15 @@
 """Reads the arguments of the common tools. The clients have copied one another's, and differ little but in spelling."""
 
+import json
+
 from thinktui.clients.events import Call, Edit, Json
 from thinktui.clients.payloads import items, label, member, text
+from thinktui.core.model.checksum import checksum
 from thinktui.core.model.readable import spelt_out
 
 _MOST_ITEMS = 100
+_OLD_TEXT = ("old_string", "oldString", "old_str", "oldText")
+_NEW_TEXT = ("new_string", "newString", "new_str", "newText", "new_source")
 
 
 def categories(**names: str) -> dict[str, str]:
@@ -29,6 +34,10 @@ def read_call(name: str, arguments: object, call_id: str, category_of: dict[str,
             call.body = _first(arguments, "prompt", "message")
             call.subject = _first(arguments, "description", "task_name")
     return call
+
+
+def likeness_of(name: str, arguments: object) -> str:
+    return checksum(name + json.dumps(arguments, sort_keys=True))
 
 
 def todo(item: object, item_id: str) -> Json:
@@ -63,17 +72,17 @@ def _edits(arguments: object) -> list[Edit]:
         from thinktui.core.model.diffs import files_in_patch
 
         return [Edit(path, kind, moved_to=moved_to, diff=diff) for path, kind, moved_to, diff in files_in_patch(patch)]
-    if not (path := _first(arguments, "file_path", "filePath", "notebook_path")):
+    if not (path := _first(arguments, "file_path", "filePath", "notebook_path", "path")):
         return []
     edit = Edit(path)
-    if isinstance(content := member(arguments, "content"), str):
+    if isinstance(content := member(arguments, "file_text") or member(arguments, "content"), str):
         edit.after = content
     else:
         edit.replaces_all = any(
             member(arguments, key) is True for key in ("replace_all", "replaceAll", "allow_multiple")
         )
         edit.replacements = [
-            (_first(part, "old_string", "oldString"), _first(part, "new_string", "newString", "new_source"))
+            (_first(part, *_OLD_TEXT), _first(part, *_NEW_TEXT))
             for part in items(arguments, "edits")[:_MOST_ITEMS] or [arguments]
         ]
     return [edit]

@@ -25,6 +25,8 @@ class Origin:
         self.transcript = transcript
         self.workspace = ""
         """The project's folder, where the client settles it. Otherwise that is the repository around `folder`."""
+        self.project = ""
+        """A name, for a transcript that does not say which folder it is from."""
         self.root = ""
         """Is the same for a conversation and its forks, where a fork's transcript replays what came before."""
         self.is_fork = False
@@ -44,6 +46,10 @@ class Hooks:
     """In its command line, these mean that nobody is at its screen."""
     tells_of_denials = True
     """Otherwise a request is taken to be over when the agent's next call begins."""
+    has_a_late_transcript = False
+    """A turn's last words may be saved only after its last hook."""
+    tells_agents_apart = True
+    """Otherwise they tell of a sub-agent's calls as if they were its parent's."""
 
     takes_answers = False
     """A request for permission can be answered from the monitor, in its hook or by `Live.request`."""
@@ -98,6 +104,8 @@ class Source:
         """JSON that changes whenever the transcript does. None if it is not there yet."""
         self.files = [path]
         """Those that change when it does."""
+        self.is_for_sync_only = False
+        """Its hooks tell all by themselves, and give their events the keys that a reading would."""
         self.is_sub_agents = False
         self.original = path
         """Where the client's other files are looked for, if `path` is a copy."""

@@ -46,6 +46,8 @@ class Call:
 
     def __init__(self, name: str, arguments: object, call_id: str = "", category: str = "other") -> None:
         self.name, self.arguments, self.id, self.category = name, arguments, call_id, category
+        self.likeness = ""
+        """Where a client's hooks give no id, a checksum of its name and arguments, from the transcript too."""
         self.text = ""
         """What was asked, if the arguments come to one text, such as a command."""
         self.subject = ""
@@ -124,7 +126,7 @@ class Began(Event):
 
 
 class Asked(Event):
-    """The user is asked for permission. Without a call, it is taken to be about the latest.
+    """The user is asked for permission. Without a call's id, it is taken to be about the latest.
 
     With `takes_answer`, the client shows its own dialog while the hook waits, and obeys whichever answers first.
     """
@@ -136,8 +138,10 @@ class Asked(Event):
 class Approved(Event):
     """The wait for a call is over, or with no call, for all. `by` is `client`, `monitor` or `time-out`."""
 
-    def __init__(self, call: Call | None = None, by: str = "client") -> None:
+    def __init__(self, call: Call | None = None, by: str = "client", *, was_asked: bool = False) -> None:
         self.call, self.by = call, by
+        self.was_asked = was_asked
+        """Otherwise a transcript says the same of every call that starts, which is news only while one waits."""
 
 
 class Ended(Event):
@@ -175,7 +179,9 @@ class Finished(Event):
 class Marked(Event):
     """A turn goes on or is over, in one of the ways that a `turn` line names."""
 
-    def __init__(self, state: str, *, error: str = "", agent: str = "") -> None:
+    def __init__(self, state: str, *, error: str = "", agent: str = "", is_a_guess: bool = False) -> None:
+        self.is_a_guess = is_a_guess
+        """It is dropped where there are hooks, which know."""
         self.state, self.error, self.agent = state, error, agent
 
 

@@ -18,6 +18,7 @@ from thinktui.core.files import open_regular
 from thinktui.core.model.checksum import checksum
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
+_LARGEST_DOCUMENT = 64 * 1024 * 1024
 _OPENING_LINES = 200
 _REREAD_BYTES = 2_000_000
 _CHECKED_BYTES = 1024
@@ -76,7 +77,7 @@ class LinesReading(Reading):
                     if line is None:
                         self.damaged += 1
                     elif events:
-                        yield from _keyed(events, self._key_of(line, data, end))
+                        yield from keyed(events, self._key_of(line, data, end))
                 else:
                     self.unknown_results.clear()  # They were counted the last time.
                 if self.is_settled:
@@ -191,6 +192,23 @@ class LinesTranscripts(Transcripts):
         return source
 
 
+def document_in(path: str) -> Json:
+    """A transcript that is one JSON object. Such a file cannot be read in part, so its size has a limit."""
+    with open(open_regular(path), "rb") as file:
+        if os.fstat(file.fileno()).st_size > _LARGEST_DOCUMENT:
+            raise OSError(f"it is larger than {_LARGEST_DOCUMENT >> 20} MB")
+        if (document := _value(file.read(), _decoder())) is None:
+            raise OSError("it is cut off, or is not JSON")
+    return document
+
+
+def begins_with(path: str, *words: str) -> bool:
+    """Whether its start has them all."""
+    with open(open_regular(path), "rb") as file:
+        start = file.read(2000)
+    return all(word.encode() in start for word in words)
+
+
 def lines_with(path: str, wanted: str, before: int = sys.maxsize) -> Iterator[Json]:
     """The lines that hold some text, last first. Only those are decoded."""
     from mmap import ACCESS_READ, mmap
@@ -222,7 +240,7 @@ def _check(file: BufferedReader, end: int) -> str:
     return checksum(file.read(end - start))
 
 
-def _keyed(events: list[Event], line_key: str) -> Iterator[Event]:
+def keyed(events: list[Event], line_key: str) -> Iterator[Event]:
     """Counted by kind, since whether a line gives a turn's end, say, depends on where the reading began."""
     counts: dict[type[Event], int] = {}
     for event in events:

@@ -146,6 +146,11 @@ def _shrunk(value: object, budget: Iterator[int], source: str) -> object:
     return masked_and_cut(str(value), source=source) if is_special else value
 
 
+def moment_in_ms(value: object, *path: str) -> float:
+    milliseconds = number(value, *path) or 0
+    return milliseconds / 1000 if 0 < milliseconds < 2**43 else 0
+
+
 def moment(value: object, *path: str) -> float:
     """A time such as `2026-12-25T17:49:08.297Z`, in seconds; 0 if it is none. datetime is slow to import."""
     if not (found := re.fullmatch(_TIME, text(value, *path))):

@@ -2,6 +2,8 @@
 
 import re
 
+from thinktui.core.model.our_tools import MESSAGE_HEADING
+
 # A name of several words with one of these endings. People's own tags, such as <context> or <task>, have only one.
 _ENDINGS = "notification|reminder|caveat|context|instructions|message|hook|event"
 _NAME = rf"ide_\w+|heartbeat|turn_aborted|[a-z_-]+[-_](?:{_ENDINGS})"
@@ -17,3 +19,13 @@ def without_wrappers(message: str) -> str:
 
 def within(message: str, tag: str) -> str:
     return message.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def is_our_reply(message: str) -> bool:
+    """A reply that makes a turn go on comes back as a prompt, in some clients."""
+    return message.lstrip().startswith(MESSAGE_HEADING)
+
+
+def without_our_reply(output: str) -> str:
+    """One that went with a tool's result is saved as part of that."""
+    return output.partition(f"\n{MESSAGE_HEADING}")[0].rstrip("\n") if MESSAGE_HEADING in output else output

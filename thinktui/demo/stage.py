@@ -12,7 +12,7 @@ from itertools import chain, count, cycle
 from pathlib import Path
 from typing import Any, assert_never
 
-from thinktui.core.model.fields import MESSAGE_HEADING
+from thinktui.core.model.our_tools import MESSAGE_HEADING
 from thinktui.core.model.text import one_line
 from thinktui.demo.stories import STORIES, Beat, Call, Finishes, Hears, Runs, Story, Summarises
 from thinktui.machines.local import LocalMachine

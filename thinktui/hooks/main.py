@@ -10,7 +10,7 @@ from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.hooks import MAX_EVENT_BYTES
 from thinktui.hooks.one_event import handle_event, is_switched_off, log_problem
 
-_USAGE = """Usage: thinktui-hook CLIENT [--spool DIR] [--project NAME] [--answers on]
+_USAGE = """Usage: thinktui-hook CLIENT [--spool DIR] [--project NAME] [--answers on] [--event NAME]
 
 Records one event, which a client sends as JSON on standard input. CLIENT is one of {}.
 `thinktui install CLIENT --hooks` sets a client up to run it."""
@@ -27,11 +27,9 @@ def main() -> None:
     try:
         data = _read_event()
         if not is_switched_off():
-            if options.keys() - {"--spool", "--project", "--answers"} or len(words) % 2 == 0:
+            if options.keys() - {"--spool", "--project", "--answers", "--event"} or len(words) % 2 == 0:
                 raise ValueError(f"expected CLIENT [--spool DIR] [--project NAME] [--answers on], not {words}")
-            if answer := handle(
-                words[0], data, spool, options.get("--project"), answers=options.get("--answers") == "on"
-            ):
+            if answer := handle(words[0], data, spool, options):
                 print(json.dumps(answer), flush=True)
     except SystemExit:
         pass  # The client has told a waiting hook to end.
@@ -41,16 +39,16 @@ def main() -> None:
     os._exit(0)
 
 
-def handle(
-    name: str, data: bytes, spool: HookSpool, project: str | None, *, answers: bool = False
-) -> dict[str, object] | None:
+def handle(name: str, data: bytes, spool: HookSpool, options: dict[str, str]) -> dict[str, object] | None:
     client = clients.named(name)
     if len(data) > MAX_EVENT_BYTES:
         raise ValueError(f"an event of more than {MAX_EVENT_BYTES >> 20} MB was passed over")
     payload = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     if not isinstance(payload, dict):
         raise ValueError("the event is not a JSON object")
-    return handle_event(client, payload, spool, project, answers=answers)
+    if "--event" in options:
+        payload["hook_event_name"] = options["--event"]
+    return handle_event(client, payload, spool, options.get("--project"), answers=options.get("--answers") == "on")
 
 
 def _read_event() -> bytes:

@@ -28,6 +28,7 @@ from thinktui.intake.sifting import Scope
 
 _WAKE = "thinktui_wake"
 """No client's own event: our plugins send it."""
+_LATEST_SECONDS = 60
 _LOG_BYTES = 32 * 1024
 _WINDOW_VARIABLES = (
     "TMUX",
@@ -126,11 +127,19 @@ def _remember(conversation: Conversation, event: Event) -> bool:
 def _read_transcript(recorder: Recorder, event: Event, *, goes_on: bool) -> None:
     """`goes_on` is for a client that was in mid-turn at its last hook."""
     is_at_an_edge = isinstance(event, Prompted) or (isinstance(event, Marked) and event.state == "closed")
+    if recorder.conversation.source:
+        recorder.conversation.bookmark.identify(event, is_copied=False)
     if isinstance(event, Began):
         # Only the hook can look at a file before it is edited, so its line is the one to keep.
         recorder.conversation.bookmark.note_call(event, is_copied=False)
+    # A late transcript may not have come to the last turn's prompt yet.
+    goes_on = goes_on or (recorder.conversation.client.hooks.has_a_late_transcript and _has_just_prompted(recorder))
     scope = Scope(is_between_turns=is_at_an_edge and not goes_on, is_at_turns_end=isinstance(event, Finished))
     read_for_a_hook(recorder, scope)
+
+
+def _has_just_prompted(recorder: Recorder) -> bool:
+    return any(time.time() - told_at < _LATEST_SECONDS for told_at in recorder.conversation.bookmark.prompts)
 
 
 def _wait_for_answer(recorder: Recorder, event: Asked, call: Call) -> Json | None:
@@ -179,6 +188,11 @@ def _finish(recorder: Recorder, event: Finished) -> str:
     if agent:
         conversation.memory.routes.pop(agent, None)
     _look(conversation, "glance" if event.still_working else "end")
+    if conversation.client.hooks.has_a_late_transcript and not agent:
+        from thinktui.core.detached import start_detached
+
+        names = (conversation.client.name, conversation.origin.conversation, conversation.origin.transcript)
+        start_detached("thinktui.intake.catching_up", conversation.spool.root, *names)
     return ""
 
 

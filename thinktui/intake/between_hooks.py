@@ -94,7 +94,7 @@ def look_now(spool: Spool, hooked: Hooked, digest: Digest) -> None:
 
 def _has_grown(spool: Spool, hooked: Hooked) -> bool:
     source = hooked.client.transcripts.source_of(hooked.origin)
-    if source is None or source.stamp is None:
+    if source is None or source.stamp is None or source.is_for_sync_only:
         return False
     bookmark = Bookmark.load(HookSpool(str(spool.root)), hooked.client.name, source)
     return bookmark is None or bookmark.stamp != source.stamp

@@ -3,6 +3,7 @@
 A hook and the transcript often tell of the same thing, and nothing is matched by its text:
 
 - A call is known by its id and its state. One without an id is left to the hooks, if they tell of its tool.
+  Where only the hooks lack ids, `twins.py` gives them one.
 - A prompt is known by its place in line. Its hook comes first, and so the transcript's next prompt is passed over.
 - Words come from the transcript. If they are not there at the turn's end, the hook's last words stand for the next.
 """
@@ -14,7 +15,7 @@ from thinktui.clients.contract import Source
 from thinktui.clients.events import Began, Ended, Event, Prompted, Spoke
 from thinktui.core.files import open_regular, read_regular
 from thinktui.core.model.checksum import checksum
-from thinktui.core.storage.hook_spool import HookSpool, encode
+from thinktui.core.storage.hook_spool import ACTIVITY_CAP, HookSpool, encode
 from thinktui.core.storage.memory import Remembered
 
 _CALLS_KEPT = 120
@@ -46,6 +47,7 @@ class Bookmark(Remembered):
         """What is dated earlier is the past, which hooks do not copy."""
         self.calls: dict[str, bool] = {}
         """The latest calls that are stored, each with whether the transcript told of it."""
+        self.twins: list[dict[str, str]] = []
         self.hooked_tools: list[str] = []
         """Those of whose calls the hooks have told in this turn."""
         self.prompts: list[float] = []
@@ -97,6 +99,13 @@ class Bookmark(Remembered):
             gap.recall(encode(saved))
         return gaps
 
+    def identify(self, event: Event, *, is_copied: bool) -> None:
+        call = getattr(event, "call", None)
+        if self.twins or (call and call.likeness):
+            from thinktui.intake.twins import identify
+
+            identify(self.twins, event, is_copied=is_copied)
+
     def note_call(self, event: Began | Ended, *, is_copied: bool) -> None:
         if not event.call.id or not self.hooked_since:
             return
@@ -120,7 +129,7 @@ class Bookmark(Remembered):
     def note_hook(self, event: Event) -> None:
         now = time.time()
         if isinstance(event, Prompted) and event.text:
-            self.prompts.append(now)
+            self.prompts = [*self.prompts[-ACTIVITY_CAP:], now]
             self.last_words_by = min(self.last_words_by, now)
             self.acted_at = self.prompted_at = now
             self.hooked_tools = []
@@ -129,7 +138,7 @@ class Bookmark(Remembered):
             self.hooked_tools = sorted({*self.hooked_tools, event.call.name})
         if isinstance(event, Began):
             self.acted_at = now
-        elif isinstance(event, Spoke):
+        elif isinstance(event, Spoke) and not event.key:
             self.last_words_by = now + _CLOCK_SLACK_SECONDS
 
 

@@ -131,6 +131,8 @@ def _line_of(event: Event, workplace: Workplace) -> Line | None:
             return _line(event.kind, event, thought=words, said_at=timestamp(event.at) if event.at else None)
         case Began():
             return _action(event, event.call, workplace, "asking" if event.call.asks else "running", {})
+        case Asked() if event.call and not event.call.name:
+            return _line("turn", event, event.call.id, state="asks", question=masked_and_cut(event.question, 200))
         case Asked() if event.call and not our_tool(event.call):
             return _action(event, event.call, workplace, "asking", {})
         case Asked():

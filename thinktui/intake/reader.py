@@ -145,6 +145,8 @@ def read_for_a_hook(recorder: Recorder, scope: Scope) -> None:
         # All that a sub-agent does is part of a turn that hooks have told of.
         began_at = conversation.memory.prompted_at if conversation.origin.agent else 0
         bookmark.hooked_since = began_at or time.time()
+    if source and source.is_for_sync_only:
+        return
     # A client makes its transcript only after the first prompt.
     if source and source.stamp and source.stamp != bookmark.stamp:
         stretch = Stretch(conversation, source, scope)

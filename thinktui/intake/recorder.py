@@ -7,6 +7,7 @@ from itertools import groupby
 
 from thinktui.clients.events import Answer, Approved, Asked, Began, Call, Ended, Event, Finished, Json, Marked, Spoke
 from thinktui.clients.payloads import member
+from thinktui.core.model.checksum import checksum
 from thinktui.core.storage import claims
 from thinktui.core.storage.hook_spool import ACTIVITY_CAP, timestamp
 from thinktui.intake.conversation import Conversation
@@ -51,6 +52,8 @@ class Recorder:
         if (line := self._line_of(event)) is None:
             return
         line["by"] = self.conversation.author() | line["by"]
+        if event.key:
+            line["id"] = checksum(event.key)
         if line in self._lines:
             return
         bookmark.note_hook(event)

@@ -4,7 +4,19 @@ import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from thinktui.clients.events import Approved, Began, Ended, Event, Prompted, Rewound, Spoke, Titled, WasAside, Withdrawn
+from thinktui.clients.events import (
+    Approved,
+    Began,
+    Ended,
+    Event,
+    Marked,
+    Prompted,
+    Rewound,
+    Spoke,
+    Titled,
+    WasAside,
+    Withdrawn,
+)
 from thinktui.core.model.checksum import checksum
 from thinktui.intake.bookmark import Bookmark, Gap
 
@@ -43,6 +55,8 @@ class Sifter:
     def new_among(self, events: Iterable[Event]) -> Iterator[Event]:
         titles: dict[str, Titled] = {}
         for event, following in pairwise(chain(dated(_apart_from(titles, events)), [Event()])):
+            if self._bookmark.hooked_since and not 0 < event.at < self._bookmark.hooked_since:
+                self._bookmark.identify(event, is_copied=True)
             if self._is_told(event, following):
                 self.gap.told.append(id_of(event))
                 if isinstance(event, Prompted) and event.is_aside:
@@ -53,7 +67,7 @@ class Sifter:
             elif self._is_past(event):
                 self.has_passed_over = True
                 self._note_passed(event)
-            elif self._scope.has_approvals or not isinstance(event, Approved):
+            elif self._scope.has_approvals or _is_news(event):
                 self._note_taken(event)
                 yield event
         for by, title in titles.items():
@@ -69,6 +83,8 @@ class Sifter:
             return bookmark.has_call(event)
         if isinstance(event, Spoke) and id_of(event) in bookmark.latest_words:
             return True
+        if isinstance(event, Marked) and event.is_a_guess:
+            return 0 < bookmark.hooked_since <= event.at
         if isinstance(event, Withdrawn):
             del bookmark.prompts[-1:]
             return True
@@ -111,7 +127,7 @@ class Sifter:
 
 def untold_in(gap: Gap, events: Iterable[Event]) -> Iterator[Event]:
     told = set(gap.told)
-    wanted = (event for event in dated(events) if not isinstance(event, Approved))
+    wanted = (event for event in dated(events) if _is_news(event))
     return (event for event in wanted if id_of(event) not in told)
 
 
@@ -136,6 +152,10 @@ def _apart_from(titles: dict[str, Titled], events: Iterable[Event]) -> Iterator[
             titles[event.by] = event
         else:
             yield event
+
+
+def _is_news(event: Event) -> bool:
+    return not isinstance(event, Approved) or event.was_asked
 
 
 def _was_aside(prompt: Prompted) -> WasAside:

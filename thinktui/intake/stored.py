@@ -12,6 +12,7 @@ from thinktui.core.model.entries import (
     Action,
     LongKept,
     Note,
+    Prompt,
     Record,
     Report,
     Reported,
@@ -98,6 +99,8 @@ class Stored:
         lines = [line for line in self._reports(self.file_ids) if line.by.conversation in whose]
         earlier = [line for line in lines if (line.copied_at or line.created_at).timestamp() < bookmarked_at]
         found = _outside_the_span(_after_the_replay(found, self._reports(self._relatives)), earlier)
+        if not self._conversation.client.hooks.tells_agents_apart:
+            found = _without_hooked_sub_agents(found, lines)
         ids = {line.id for line in lines}
         # A call that began and ended in one reading has one line, with the id of its start.
         whole = {line.id for line in lines if isinstance(line, Action) and not line.is_open}
@@ -164,6 +167,17 @@ def _after_the_replay(found: list[Found], of_relatives: list[_Report]) -> list[F
         if item.kind != "title" and (item.line["id"] in ids or (item.kind, round(item.at, 3)) in moments):
             return [later for later in found if later.number > item.number or later.kind == "title"]
     return found
+
+
+def _without_hooked_sub_agents(found: list[Found], lines: list[_Report]) -> list[Found]:
+    """Their calls are there already, as the main agent's, if a hook told of the prompt that led to them."""
+    prompts = [line for line in lines if isinstance(line, Prompt)]
+
+    def is_told(item: Found) -> bool:
+        before = [prompt for prompt in prompts if prompt.created_at.timestamp() <= item.at]
+        return bool(before) and not before[-1].copied_at
+
+    return [item for item in found if not (item.call_id and "agent" in item.line["by"] and is_told(item))]
 
 
 def _outside_the_span(found: list[Found], earlier: list[_Report]) -> list[Found]:

@@ -151,7 +151,9 @@ class Sync:
         client, source = transcript
         conversation = Conversation(self._hook_spool, client, origin, "", source)
         if not os.path.exists(conversation.path):
-            conversation = Conversation(self._hook_spool, client, origin, self._project_of(conversation.owner), source)
+            conversation = Conversation(
+                self._hook_spool, client, origin, self._project_of(conversation.owner) or origin.project, source
+            )
         try:
             with conversation:
                 if not conversation.is_locked:

@@ -13,8 +13,10 @@ from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.storage import presence
 from thinktui.core.storage.spool import Spool
 from thinktui.intake.hooked import Hooked, hooked_of
+from thinktui.machines.mac_terminals import SCRIPTS
 
 _SECONDS = 3
+_SECONDS_TO_CONSENT = 60
 
 
 class _Failed(ThinktuiError):
@@ -29,6 +31,14 @@ class Pane:
 
     def focus(self) -> None:
         _run(*self._focus, variables=self._variables)
+
+
+class MacPane(Pane):
+    """macOS asks the user once before one app may script another, so this may take long."""
+
+    def focus(self) -> None:
+        if _run(*self._focus, seconds=_SECONDS_TO_CONSENT).strip() != "found":
+            raise _Failed("no one pane fits")
 
 
 class TmuxPane(Pane):
@@ -123,6 +133,8 @@ def pane_of(hooked: Hooked) -> Pane | None:
             for listed in (each for tab in tabs for each in items(tab, "windows")):
                 if any(number(process, "pid") == hooked.pid for process in items(listed, "foreground_processes")):
                     return Pane("kitty", "@", "--to", address, "focus-window", f"--match=id:{number(listed, 'id')}")
+        if script := SCRIPTS.get(window.get("TERM_PROGRAM", "")):
+            return MacPane("osascript", "-e", script, terminal, hooked.memory.folder)
     return None
 
 
@@ -144,7 +156,7 @@ def _by_title(hooked: Hooked, server: str) -> Pane | None:
     return found[0] if len(found) == 1 else None
 
 
-def _run(*command: str, variables: dict[str, str] | None = None) -> str:
+def _run(*command: str, variables: dict[str, str] | None = None, seconds: float = _SECONDS) -> str:
     try:
         done = subprocess.run(
             command,
@@ -153,7 +165,7 @@ def _run(*command: str, variables: dict[str, str] | None = None) -> str:
             encoding="utf-8",
             errors="replace",
             env=os.environ | (variables or {}),
-            timeout=_SECONDS,
+            timeout=seconds,
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:

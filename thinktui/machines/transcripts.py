@@ -35,8 +35,11 @@ def follow(machine: LocalMachine, names: Iterable[str], stop: Event, tell: Calla
 def import_transcript(machine: LocalMachine, copy: str, original: str) -> Tally | None:
     """None if it is no client's. Its sub-agents' come with it, where they lie beside it."""
     for client in clients.with_history().values():
-        if sources := client.transcripts.in_file(copy, original):
-            break
+        try:
+            if sources := client.transcripts.in_file(copy, original):
+                break
+        except OSError as error:
+            raise NothingInIt(f"it begins as a transcript of {client.name}, but {error}") from None
     else:
         return None
     sync = Sync(machine.spool)

@@ -83,7 +83,8 @@ def _offer(sync: SyncState, key: str) -> list[Line]:
         return [[("Your clients' transcripts are being read. Conversations will show here.", "muted")], []]
     if not sync.on_offer:
         return []
-    found = " and ".join(f"{plural(count, 'conversation')} of {client}" for client, count in sync.on_offer.items())
+    *others, last = (f"{plural(count, 'conversation')} of {client}" for client, count in sync.on_offer.items())
+    found = f"{', '.join(others)} and {last}" if others else last
     press: Line = (
         [("Press ", "heading"), (f" {key} ", "heading reverse"), (" to read in ", "heading")]
         if key
@@ -111,7 +112,7 @@ def _welcome(monitor: Monitor, sync_key: str) -> list[Line]:
         *servers[:5],
         *([[("Ask the agent to think a problem through in steps.", "muted")]] if servers else []),
         [],
-        *_connecting(monitor.sync.hooked),
+        *_connecting(monitor.sync.hooked, monitor.sync.present),
         [("  thinktui doctor", "code"), ("   check the set-up", "muted")],
         [("  thinktui demo  ", "code"), ("   watch scripted agents", "muted")],
         [],
@@ -119,15 +120,15 @@ def _welcome(monitor: Monitor, sync_key: str) -> list[Line]:
     ]
 
 
-def _connecting(hooked: list[str]) -> list[Line]:
+def _connecting(hooked: list[str], present: list[str]) -> list[Line]:
     if hooked:
         return [
             [(f"Hooks are installed in {', '.join(hooked)}.", "heading")],
             [("  Restart it and give it a prompt, and it shows here.", "muted")],
         ]
     return [
-        [("Connect an agent", "heading")],
-        [("  thinktui install CLIENT --hooks", "code")],
+        [("Connect an agent", "heading"), (f"  found here: {', '.join(present)}" if present else "", "muted")],
+        [(f"  thinktui install {present[0] if len(present) == 1 else 'CLIENT'} --hooks", "code")],
         [("    shows its prompts, actions and thoughts", "muted")],
     ]
 

@@ -1,9 +1,11 @@
 """Installs a client's parts one after another, and takes them out again."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from thinktui import clients
 from thinktui.clients.installable import CLIENT_NAMES, client_named
 from thinktui.clients.installation import Installation
 from thinktui.configs.config_file import CannotEdit
@@ -83,6 +85,14 @@ class Setup:
 
 def hooked_clients() -> list[str]:
     return [name for name in CLIENT_NAMES if Setup(client_named(name)).state() == "set up with hooks"]
+
+
+def present_clients() -> list[str]:
+    """Those with hooks whose folder or program is on this machine."""
+    able = (client for client in map(client_named, CLIENT_NAMES) if client.hooks)
+    return [
+        client.name for client in able if client.is_present or shutil.which(clients.named(client.name).hooks.program)
+    ]
 
 
 def _attempt(role: Role, part: Part, server: Launch | None) -> Outcome:

@@ -161,7 +161,7 @@ class ThinktuiApp(BaseApp):
     def _read_transcripts(self) -> None:
         """Or, while that is off, count them."""
         from thinktui.machines import transcripts
-        from thinktui.setup.install import hooked_clients
+        from thinktui.setup.install import hooked_clients, present_clients
 
         sync, stop = self.monitor.sync, get_current_worker().cancelled_event
 
@@ -179,7 +179,7 @@ class ThinktuiApp(BaseApp):
         else:
             recent = transcripts.recent(clients.with_history().values())
             sync.on_offer = Counter(client.name for client, source in recent if not source.is_sub_agents)
-            sync.hooked = hooked_clients()
+            sync.hooked, sync.present = hooked_clients(), present_clients()
             self.call_later(self.show_changes)
 
     def _start_checking(self) -> None:

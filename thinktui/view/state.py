@@ -56,7 +56,9 @@ class SyncState:
     """By client, how many recent conversations it would find."""
     to_read: int = 0
     hooked: list[str] = field(default_factory=list)
-    """The clients whose hooks are installed. It is only looked up for the empty screen."""
+    """The clients whose hooks are installed."""
+    present: list[str] = field(default_factory=list)
+    """Those that are on this machine. Both are only looked up for the empty screen."""
 
 
 class Monitor:

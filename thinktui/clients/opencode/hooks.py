@@ -3,76 +3,30 @@
 import time
 from collections.abc import Callable
 
-from thinktui.clients.calls import categories, read_call
 from thinktui.clients.contract import Hooks, Origin
 from thinktui.clients.events import (
     Answer,
     Answered,
     Approved,
     Asked,
-    Began,
     Call,
-    Ended,
     Event,
     Finished,
     Json,
     Prompted,
     Retrying,
-    Spoke,
 )
-from thinktui.clients.payloads import items, label, member, number, result_text, text
-
-_CATEGORIES = categories(
-    shell="bash",
-    edit="edit multiedit write apply_patch patch",
-    read="read",
-    search="grep glob list lsp codesearch",
-    web="webfetch websearch",
-    plan="todowrite todoread",
-    question="question",
-    agent="task",
-)
+from thinktui.clients.opencode.parts import call_of, failure_of, result_of, start_of, words_of
+from thinktui.clients.payloads import items, label, member, number, text
 
 
 def _call_in(payload: Json) -> Call:
-    return read_call(label(payload, "tool"), payload.get("args"), label(payload, "call_id"), _CATEGORIES)
+    return call_of(label(payload, "tool"), payload.get("args"), label(payload, "call_id"))
 
 
 def _after_words(translate: Callable[[Json], Event]) -> Callable[[Json], list[Event]]:
     """The plugin sends the agent's words with the next event, which saves starting a process for each."""
-
-    def spoke(part: object) -> Spoke:
-        started = number(part, "time", "start") or 0
-        kind = "summary" if text(part, "type") == "reasoning" else "said"
-        return Spoke(kind, text(part, "text"), started / 1000 if 0 < started < 2**43 else 0)
-
-    return lambda payload: [*map(spoke, items(payload, "parts")), translate(payload)]
-
-
-def _after_tool(payload: Json) -> Event:
-    call, result = _call_in(payload), payload.get("result")
-    code = number(result, "metadata", "exit")
-    is_aborted = call.category == "shell" and code is None
-    state = "unknown" if is_aborted else "ok"
-    if code or member(result, "isError") is True:
-        state = "failed"
-    output = result_text(member(result, "output") or member(result, "content"))
-    if answers := items(result, "metadata", "answers"):
-        output = "\n".join(", ".join(map(text, items(answer))) for answer in answers)
-    output = "" if call.todos else output
-    for edit in call.edits:
-        if member(result, "metadata", "exists") is False:
-            edit.kind, edit.before = "add", ""
-        edit.diff = text(result, "metadata", "filediff", "patch") or edit.diff
-    return Ended(call, state, output, exit_code=code or None, takes_message=not is_aborted)
-
-
-def _tool_error(payload: Json) -> Event:
-    error = text(payload, "error")
-    state = "unknown" if "abort" in error.lower() else "failed"
-    if error.startswith("The user rejected"):
-        state = "skipped"
-    return Ended(_call_in(payload), state, error)
+    return lambda payload: [*map(words_of, items(payload, "parts")), translate(payload)]
 
 
 def _asked(payload: Json) -> Event:
@@ -110,9 +64,9 @@ class _Hooks(Hooks):
         self.events = {
             # A sub-agent's prompt was written by its parent.
             "prompt": lambda payload: [Prompted("" if text(payload, "agent_id") else text(payload, "prompt"))],
-            "before": _after_words(lambda payload: Began(_call_in(payload))),
-            "after": _after_words(_after_tool),
-            "error": _after_words(_tool_error),
+            "before": _after_words(lambda payload: start_of(_call_in(payload))),
+            "after": _after_words(lambda payload: result_of(_call_in(payload), payload.get("result"))),
+            "error": _after_words(lambda payload: failure_of(_call_in(payload), text(payload, "error"))),
             "asked": _after_words(_asked),
             "approved": _after_words(lambda payload: Approved(_call_in(payload))),
             "retry": _after_words(_retry),

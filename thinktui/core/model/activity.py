@@ -298,6 +298,8 @@ class Activity:
             best = max(reversed(alike), key=lambda call: likeness(call.action, line), default=None)
             return None if line.state == "running" else best
         call = self._latest.get(line.by.call_id)
+        if call and _has_its_id_again(call.action, line):
+            return None
         if call is None or line.copied_at or call.action.copied_at or not line.tool_name:
             return call
         if call.action.answered_by == "monitor" and not line.is_open:
@@ -353,11 +355,7 @@ class Activity:
         match mark.state:
             case "asks":
                 self._start_work(mark.by)
-                # Some clients say it twice, and the second time not for whom.
-                if not self.ask and mark.question != A_QUESTION and (running := self._open_of(agent)):
-                    self._set_state(running[-1], "asking", mark.seq)
-                elif not self.ask:
-                    self._questions[agent] = f"asks: {mark.question}" if mark.question else "asks for permission"
+                self._ask(mark)
             case "resumed" if mark.approved_by:
                 self._approve(mark)
             case "resumed" if mark.was_aside:
@@ -381,6 +379,16 @@ class Activity:
                 self.cut_short = self.cut_short or (was_working and self.is_closed)
             case _:
                 assert_never(mark.state)
+
+    def _ask(self, mark: TurnMark) -> None:
+        running = [call for call in self._open_of(mark.by.agent) if mark.by.call_id in (None, call.action.by.call_id)]
+        # Some clients say it twice, and the second time not for whom.
+        if self.ask and not self.ask.does_not_wait and not mark.by.call_id:
+            return
+        if running and mark.question != A_QUESTION:
+            self._set_state(running[-1], "asking", mark.seq)
+        else:
+            self._questions[mark.by.agent] = f"asks: {mark.question}" if mark.question else "asks for permission"
 
     def _approve(self, mark: TurnMark) -> None:
         self._questions.clear()
@@ -451,6 +459,13 @@ class Activity:
 
 def _is_same(conversation: str | None, line: Prompt | TurnMark) -> bool:
     return conversation is None or line.by.conversation in (None, conversation)
+
+
+def _has_its_id_again(earlier: Action, line: Action) -> bool:
+    """Some models number their calls afresh in each answer."""
+    if earlier.is_open or earlier.state == "unknown" or not (line.copied_at and earlier.copied_at and line.tool_name):
+        return False
+    return (earlier.tool_name, earlier.input) != (line.tool_name, line.input) and not earlier.todos
 
 
 def _waits(action: Action) -> bool:

@@ -14,7 +14,6 @@ DEFAULT_SESSION = "default"
 MAIN_LINE = "main"
 DEFAULT_HISTORY_SIZE = 1000
 DEFAULT_PAGE = 50
-MESSAGE_HEADING = "Message from the user watching in thinktui"
 
 
 class Field(NamedTuple):

@@ -11,3 +11,4 @@ OUR_TOOLS = (
 )
 SERVER_TOOL = "thinktui_hook_event"
 """The unlisted one, which takes a client's hooks."""
+MESSAGE_HEADING = "Message from the user watching in thinktui"

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from thinktui.core.model.entries import Recommendation
-from thinktui.core.model.fields import MESSAGE_HEADING
+from thinktui.core.model.our_tools import MESSAGE_HEADING
 
 
 class Message(Struct, frozen=True):

@@ -157,7 +157,7 @@ class Session(SessionShape):
         self._lines: list[tuple[float, int, Line]] = []
         self._times: dict[int, float] = {}
         self._copied: set[str] = set()
-        """The ids of the lines from transcripts, which come again if one is read twice."""
+        """The ids of the lines from transcripts, which come again if one is read twice, or if a hook tells the same."""
         self._prompted_at = 0.0
         self._worked_out, self._lines_worked_out = Activity(), 0
         self._settled: dict[int, ReplyState] = {}
@@ -216,7 +216,7 @@ class Session(SessionShape):
         super()._settle(receipt)
 
     def _keep(self, line: Line) -> None:
-        if line.copied_at and isinstance(line, Report):
+        if isinstance(line, Said | ReasoningSummary) or (line.copied_at and isinstance(line, Report)):
             if line.id in self._copied:
                 return
             self._copied.add(line.id)

@@ -1,5 +1,6 @@
 """The files that turns changed: by looks at the git working tree where there are any, and else by their edit calls."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from thinktui.core.model.shell_writes import effect_of
 from thinktui.core.model.turns import Turn
 
 _CHANGE_NO_FILES = ("read", "search", "web", "plan", "question", "agent")
-_CLIENTS_OWN_PLANS = "/.claude/plans/"
+_CLIENTS_OWN_PLANS = re.compile(r"/\.[\w-]+/(?:[^/]+/)*(?:plans/[^/]+|plan)\.md$")
+"""In a hidden folder outside the project."""
 
 
 class Files(NamedTuple):
@@ -86,7 +88,7 @@ def _made_by(call: Action) -> Iterator[FileChange]:
 
 
 def _is_a_plan(file: FileChange) -> bool:
-    return is_folder(file.path) and _CLIENTS_OWN_PLANS in file.path.replace("\\", "/")
+    return is_folder(file.path) and bool(_CLIENTS_OWN_PLANS.search(file.path.replace("\\", "/")))
 
 
 def _may_write(call: Action) -> bool:
