@@ -87,7 +87,9 @@ class Callers:
         self._taking_over = threading.Lock()
         self._calls_answered = 0
         self._may_come_back = False
-        self._conversations = {name: _name(os.environ.get(each.conversation_variable)) for name, each in _HOOKS.items()}
+        self._conversations = {
+            each.mcp_name: _name(os.environ.get(each.conversation_variable)) for each in _HOOKS.values()
+        }
 
     def announce(self, client: str, project: Project) -> str | None:
         return self.presence.id if self.presence.announce(_client_name(client), project.id) else None
@@ -118,10 +120,11 @@ class Callers:
         """The variable has the one in which the server was started. The user may have begun another since."""
         if not (first := self._conversations.get(client)):
             return None
-        live = clients.named(client).live
+        known = next(each for each in clients.every().values() if each.hooks.mcp_name == client)
+        live = known.live
         if now := live.conversation_in(os.getppid()):
             return now
-        pid = _client_behind_a_launcher(_HOOKS[client].program)
+        pid = _client_behind_a_launcher(known.hooks.program)
         return (pid and live.conversation_in(pid)) or first
 
     def identify(self, call: Arrival) -> Caller:

@@ -7,7 +7,7 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import extremes, hooks, monitors, month, servers
+from tests.benchmarks import extremes, hooks, looks, monitors, month, servers, syncing
 from tests.benchmarks.peers import Peers
 from tests.benchmarks.report import HEADING
 from tests.benchmarks.workload import make_log, make_spool
@@ -15,6 +15,8 @@ from tests.benchmarks.workload import make_log, make_spool
 # Those that only read the spools come first.
 PARTS = {
     "hooks": hooks.cost,
+    "looks": looks.cost,
+    "first-sync": syncing.first_sync,
     "month": month.commands,
     "month-paint": month.first_paint,
     "line-to-screen": month.to_screen,
@@ -30,7 +32,6 @@ PARTS = {
     "long-day": extremes.long_day,
     "start-up": servers.start_up,
     "round-trip": servers.round_trip,
-    "last-release": servers.against_the_last_release,
     "long-session": servers.long_session,
     "server-memory": servers.memory,
     "release": servers.release,

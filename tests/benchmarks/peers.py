@@ -7,7 +7,7 @@ from pathlib import Path
 FASTEST = "mcp-sequentialthinking-tools@0.0.3"
 REFERENCE = "@modelcontextprotocol/server-sequential-thinking@2026.8.31"
 TAILER = "toolong==1.5.0"
-LAST_RELEASE = "5b2cf91"
+VIEWER = "agentsview==0.46.1"
 
 
 class Peers:
@@ -19,12 +19,9 @@ class Peers:
         folder.mkdir(parents=True, exist_ok=True)
         if not Path(self.reference[1]).exists():
             subprocess.run(["npm", "install", "--silent", "--prefix", folder, FASTEST, REFERENCE], check=True)
-        self.source_of_release = folder / LAST_RELEASE
-        if not self.source_of_release.exists():
-            command = ["git", "archive", f"--prefix={LAST_RELEASE}/", LAST_RELEASE, "thinktui", "server"]
-            archive = subprocess.check_output(command, cwd=Path(__file__).parents[2])
-            subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        if not Path(self.toolong[0]).exists():
-            # It pins an older Textual, so it needs an environment of its own.
-            subprocess.run([sys.executable, "-m", "venv", folder / "toolong"], check=True)
-            subprocess.run([folder / "toolong" / "bin" / "pip", "install", "--quiet", TAILER], check=True)
+        self.agentsview = [str(folder / "agentsview" / "bin" / "agentsview")]
+        # Each has an environment of its own: toolong pins an older Textual.
+        for name, package, command in (("toolong", TAILER, self.toolong), ("agentsview", VIEWER, self.agentsview)):
+            if not Path(command[0]).exists():
+                subprocess.run([sys.executable, "-m", "venv", folder / name], check=True)
+                subprocess.run([folder / name / "bin" / "pip", "install", "--quiet", package], check=True)

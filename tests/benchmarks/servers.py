@@ -1,11 +1,9 @@
 """The server's rows."""
 
 import shutil
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.processes import Server, our_server
@@ -96,23 +94,3 @@ def release(bench):
             delays.append(time.perf_counter() - released_at)
     figures = f"{len(delays)} releases; median {median(delays) * 1000:.0f} ms"
     yield amount("Slowest release of a held call", figures, max(delays) * 1000, 250, "ms")
-
-
-def against_the_last_release(bench):
-    """Both are started in the same way, from their source, and with this environment's libraries."""
-
-    def start(name):
-        source = sources[name]
-        command = [sys.executable, "-P", "-m", "thinktui_server", *our_server(Spool(bench.folder / name))[1:]]
-        return Server(command, PYTHONPATH=f"{source}:{source / 'server'}")
-
-    sources = {"ours": Path(__file__).parents[2], "release": bench.peers.source_of_release}
-    ready, steps = {"ours": [], "release": []}, {"ours": [], "release": []}
-    for turn in range(21):
-        for name in sources:
-            with start(name) as server:
-                seconds = [server.step(step_arguments(number, f"turn-{turn}")) for number in range(1, 301)]
-                ready[name] += [server.ready_after] * bool(turn)
-                steps[name] += seconds[100:]
-    yield ratio("Server: spawn to `tools/list`, against the last release", ready, "ours", "release", 1)
-    yield ratio("One step, against the last release", steps, "ours", "release", 1)

@@ -20,6 +20,10 @@ class Client:
         self.name = name
         self._package = name.replace("-", "_")
 
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        """Between processes it goes by its name."""
+        return named, (self.name,)
+
     @property
     def title(self) -> str:
         return str(self._about("TITLE"))

@@ -62,7 +62,8 @@ class LinesReading(Reading):
             return self.origin_in(self._first_lines(file))
 
     def events(self) -> Iterator[Event]:
-        with open(open_regular(self.source.path), "rb") as file:
+        with open(open_regular(self.source.path), "rb", 1 << 17) as file:
+            assert isinstance(file, BufferedReader)
             resume, done = _offsets(file, self.place)
             last = _offsets(file, self._until)[1] if self._until else sys.maxsize
             self.begin(self._first_lines(file))

@@ -1,16 +1,23 @@
 """Takes values out of an event, whose shape is never sure, and makes them safe to store: small, and without secrets."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from thinktui.core.model.masking import mask, mask_json
 from thinktui.core.model.readable import as_left_on_screen, spelt_out
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from datetime import datetime
+else:
+    # In Python 3.11, `datetime` first defines all of this in Python, which would cost every hook 2 ms.
+    from _datetime import datetime
+
 KEPT_CHARACTERS = 2000
 KEPT_WORDS_CHARACTERS = 10_000
 # Secrets are masked in a wider piece than is kept, so that the cut cannot leave half of one.
 _MARGIN = 2000
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _EDGE = 200
 _KEPT_VALUES = 300
 _READ_OUTPUT_CHARACTERS = 300_000
@@ -27,7 +34,6 @@ _TEXT_KEYS = (
     "message",
     "task",
 )
-_TIME = r"(?a)(2\d{3})-(\d\d)-(\d\d)[T ](\d\d):(\d\d):(\d\d(?:\.\d{1,9})?)(?:Z|([+-]\d\d):?(\d\d))"
 
 
 def text(value: object, *path: str) -> str:
@@ -38,7 +44,7 @@ def text(value: object, *path: str) -> str:
 
 def number(value: object, *path: str) -> int | None:
     found = member(value, *path)
-    return round(found) if isinstance(found, int | float) and abs(found) < 2**50 else None
+    return round(found) if isinstance(found, (int, float)) and abs(found) < 2**50 else None
 
 
 def items(value: object, *path: str) -> list[object]:
@@ -58,7 +64,11 @@ def members(value: object) -> dict[str, object]:
 
 def label(value: object, *path: str) -> str:
     """A name or an id."""
-    return text(value, *path)[:200].encode(errors="replace").decode()
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    if not isinstance(value, str):
+        return ""
+    return value[:200] if value.isascii() else value[:200].encode(errors="replace").decode()
 
 
 def exit_code(output: str, prefix: str) -> int | None:
@@ -100,7 +110,7 @@ def parsed(data: str) -> object:
 
 def json_text(value: object, source: str = "") -> str:
     """Masked, value by value. To mask the JSON again would take its quotes and escapes for the text's own."""
-    return json.dumps(_safe(value, source), ensure_ascii=False)
+    return _ENCODER.encode(_safe(value, source))
 
 
 def result_text(result: object, depth: int = 0) -> str:
@@ -152,12 +162,9 @@ def moment_in_ms(value: object, *path: str) -> float:
 
 
 def moment(value: object, *path: str) -> float:
-    """A time such as `2026-12-25T17:49:08.297Z`, in seconds; 0 if it is none. datetime is slow to import."""
-    if not (found := re.fullmatch(_TIME, text(value, *path))):
+    """A time such as `2026-12-25T17:49:08.297Z`, in seconds; 0 if it is none."""
+    try:
+        found = datetime.fromisoformat(text(value, *path))
+    except ValueError:
         return 0
-    year, month, day, hour, minute = map(int, found.groups()[:5])
-    # Counted from March, a leap day comes at the end of the year.
-    year, month = divmod(12 * year + month - 3, 12)
-    days = 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719469
-    ahead = 60 * int(found[7]) + int(found[7][0] + found[8]) if found[7] else 0
-    return 86400 * days + 3600 * hour + 60 * (minute - ahead) + float(found[6])
+    return found.timestamp() if found.tzinfo else 0

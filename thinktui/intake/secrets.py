@@ -26,7 +26,7 @@ def source_of(call: Call) -> str:
 
 
 def masked_throughout(line: Line, event: Event, known: KnownSecrets) -> Line:
-    spelt = "\n".join(_strings(line))
+    spelt = "\n".join(_strings(line, []))
     found = known.found_in(spelt)
     # Few lines have a mask, so few events are gone through twice.
     if MASK in spelt:
@@ -83,9 +83,12 @@ def _ends(words: str) -> str:
     return f"{words[:_READ_CHARACTERS]}\n{words[-_READ_CHARACTERS:]}"
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def _strings(value: object, found: list[str]) -> list[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, dict | list):
+            _strings(item, found)
+    return found

@@ -13,6 +13,7 @@ from thinktui.core.files import open_regular
 from thinktui.core.model.entries import Record, SessionKey, decode_line
 from thinktui.core.model.errors import SpoolBusy, SpoolError
 from thinktui.core.model.fields import DEFAULT_SESSION
+from thinktui.core.model.masking import use_a_native_matcher
 from thinktui.core.storage.hook_spool import HookSpool
 from thinktui.core.storage.leftovers import forget_the_old
 from thinktui.core.storage.spool import LOCK_SECONDS, Spool
@@ -61,6 +62,7 @@ class Sync:
         self._sessions = Sessions(spool)
         self._keys: dict[str, SessionKey | None] = {}
         forget_the_old(spool.root)
+        use_a_native_matcher()
 
     def read(self, transcripts: list[Transcript]) -> Iterator[Outcome]:
         """No transcript's trouble stops the others."""
@@ -71,6 +73,14 @@ class Sync:
             else:
                 forks.append(transcript)
         yield from filter(None, (self._read(transcript, puts_off_forks=False) for transcript in forks))
+
+    def is_unchanged(self, transcript: Transcript) -> bool:
+        bookmark = Bookmark.load(self._hook_spool, transcript.client.name, transcript.source)
+        return bool(bookmark and bookmark.stamp == transcript.source.stamp and not bookmark.gaps)
+
+    def bytes_to_read(self, transcript: Transcript) -> int:
+        bookmark = Bookmark.load(self._hook_spool, transcript.client.name, transcript.source)
+        return transcript.client.transcripts.bytes_after(transcript.source, bookmark and bookmark.place)
 
     def follow(self, clients: list[Client], stop: Event, tell: Callable[[Outcome, int], object]) -> None:
         """Until stopped. `tell` gets each outcome, and how many transcripts are still to be read."""
@@ -100,8 +110,7 @@ class Sync:
 
     def _read(self, transcript: Transcript, *, puts_off_forks: bool) -> Outcome | None:
         client, source = transcript
-        bookmark = Bookmark.load(self._hook_spool, client.name, source)
-        if bookmark and bookmark.stamp == source.stamp and not bookmark.gaps:
+        if self.is_unchanged(transcript):
             return Outcome(transcript)
         try:
             if (origin := client.transcripts.origin(source)) is None:

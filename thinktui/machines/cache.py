@@ -4,6 +4,7 @@ import heapq
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache, partial
 from itertools import groupby, takewhile
@@ -15,8 +16,8 @@ from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session
 from thinktui.core.model.standing import Standing, Surroundings, standing_of
 from thinktui.core.storage import holds, presence
-from thinktui.core.storage.reader import SessionReader
-from thinktui.core.storage.spool import SessionFolder, Spool
+from thinktui.core.storage.reader import SessionReader, read_session
+from thinktui.core.storage.spool import FileStat, SessionFolder, Spool
 from thinktui.machines.clashes import Clash, clash_among, may_clash
 from thinktui.machines.news import NewLines
 from thinktui.machines.session_file import SessionFile
@@ -47,6 +48,8 @@ class SessionCache:
         self.clock = clock
         self.stats = self._folder.stats()
         self.digests: dict[str, Digest] = {}
+        self.ready_digests: dict[str, tuple[FileStat, Digest]] = {}
+        """Worked out elsewhere, each for its file as it then was. Any thread may add one."""
         self._new_lines = NewLines(self.stats)
         self._readers: dict[str, SessionReader[Session]] = {}
         self._asked_for: deque[str] = deque(maxlen=2)
@@ -80,11 +83,23 @@ class SessionCache:
         return self._readers[file_id].session
 
     def digest(self, file_id: str) -> Digest:
+        if (ready := self.ready_digests.pop(file_id, None)) and ready[0] == self.stats.get(file_id):
+            self.digests[file_id] = ready[1]
         if file_id not in self.digests:
             reader, stat = self._readers.get(file_id) or self._read(file_id), self.stats.get(file_id)
             modified = datetime.fromtimestamp(stat.modified if stat else 0, UTC)
             self.digests[file_id] = digest_of(file_id, reader.session, modified)
         return self.digests[file_id]
+
+    def passing_digests(self, file_ids: Iterable[str]) -> dict[str, tuple[FileStat, Digest]]:
+        """Read afresh, and not kept."""
+        found = {}
+        for file_id in file_ids:
+            if stat := self._folder.stat_of(file_id):
+                with suppress(SpoolError):
+                    session = read_session(self._folder.path(file_id))
+                    found[file_id] = stat, digest_of(file_id, session, datetime.fromtimestamp(stat.modified, UTC))
+        return found
 
     def trouble(self, file_id: str) -> str:
         """What could not be read of a session; empty if nothing."""

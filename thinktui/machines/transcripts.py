@@ -8,7 +8,9 @@ from thinktui import clients
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.intake.reader import Tally
 from thinktui.intake.sync import NOTHING_IN_IT, Outcome, Sync, Transcript, recent
+from thinktui.machines.cache import SessionCache
 from thinktui.machines.local import LocalMachine
+from thinktui.machines.parallel_sync import Digests, ParallelSync
 
 __all__ = ["NothingInIt", "Outcome", "Tally", "Transcript", "follow", "import_transcript", "read", "recent"]
 
@@ -18,18 +20,30 @@ class NothingInIt(ThinktuiError):
 
 
 def read(machine: LocalMachine, transcripts: list[Transcript]) -> Iterator[Outcome]:
+    digests: Digests = {}
+    changed = set()
+    for outcome in ParallelSync(machine.spool, digests).read(transcripts):
+        if outcome.tally and outcome.tally.stored:
+            changed.add(outcome.tally.file_id)
+        yield outcome
+    if not changed:
+        return
+    # Or the next `ls` would have to read all that has come in.
     with machine.sessions_for_a_command() as sessions:
-        for outcome in Sync(machine.spool).read(transcripts):
-            if outcome.tally and outcome.tally.stored:
-                # Or the next `ls` would have to read all that has come in.
-                sessions.refresh([outcome.tally.file_id])
-                sessions.digest(outcome.tally.file_id)
-            yield outcome
+        sessions.ready_digests = digests
+        for file_id in changed & sessions.stats.keys():
+            sessions.digest(file_id)
 
 
-def follow(machine: LocalMachine, names: Iterable[str], stop: Event, tell: Callable[[Outcome, int], object]) -> None:
+def follow(
+    machine: LocalMachine,
+    sessions: SessionCache,
+    names: Iterable[str],
+    stop: Event,
+    tell: Callable[[Outcome, int], object],
+) -> None:
     """Until stopped. `tell` gets each outcome, and how many transcripts are still to be read."""
-    Sync(machine.spool).follow([clients.named(name) for name in names], stop, tell)
+    ParallelSync(machine.spool, sessions.ready_digests).follow([clients.named(name) for name in names], stop, tell)
 
 
 def import_transcript(machine: LocalMachine, copy: str, original: str) -> Tally | None:

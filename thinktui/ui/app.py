@@ -26,6 +26,7 @@ from thinktui.view.state import Monitor
 _WATCH_AGAIN_SECONDS = 2
 _SYNC_AGAIN_SECONDS = 30
 _SAVE_MARKS_SECONDS = 5
+_MANY_TO_READ, _SECONDS_FOR_A_DIGEST = 10, 0.4
 _CHECK_SECONDS = 0.5
 
 
@@ -175,7 +176,7 @@ class ThinktuiApp(BaseApp):
                     self.post_message(SpoolChanged({outcome.tally.file_id}))
 
         if sync.is_on:
-            transcripts.follow(self.monitor.machine, self.config.sync, stop, tell)
+            transcripts.follow(self.monitor.machine, self.monitor.cache, self.config.sync, stop, tell)
         else:
             recent = transcripts.recent(clients.with_history().values())
             sync.on_offer = Counter(client.name for client, source in recent if not source.is_sub_agents)
@@ -224,6 +225,8 @@ class ThinktuiApp(BaseApp):
         if moved := machine.clear_the_old(self.config.keep_days):
             self.call_later(self.tell, f"{moved}.", seconds=10)
         for file_ids in machine.changes(self.monitor.cache, stop):
+            if self.monitor.sync.to_read > _MANY_TO_READ:
+                stop.wait(_SECONDS_FOR_A_DIGEST)  # The sync's workers bring it, which spares this thread the reading.
             # Waiting lets changes pile up into one batch while the screen is busy, instead of into a long queue.
             message = SpoolChanged(file_ids)
             with suppress(RuntimeError):

@@ -123,6 +123,9 @@ class _Reading(LinesReading):
         return label(line, "uuid")
 
     def translate(self, line: Json) -> Iterator[Event]:
+        if line.get("type") == "progress" and text(line, "data", "type") != "agent_progress":
+            self._note_as_the_last(line)  # Half of all lines are these.
+            return
         self.git_branch = label(line, "gitBranch") or self.git_branch
         self.version = label(line, "version") or self.version
         agent, kind = self._agent_of(line), label(line, "type")
@@ -136,7 +139,10 @@ class _Reading(LinesReading):
         for event in self._read(line, agent):
             event.at, event.agent = event.at or moment(line, "timestamp"), event.agent or agent
             yield event
-        if not agent and "uuid" in line:
+        self._note_as_the_last(line)
+
+    def _note_as_the_last(self, line: Json) -> None:
+        if "uuid" in line and line.get("isSidechain") is not True:
             self.carried["last"], self.carried["last_at"] = label(line, "uuid"), label(line, "timestamp")
 
     def _agent_of(self, line: Json) -> str:
@@ -184,7 +190,8 @@ class _Reading(LinesReading):
             return
         if not agent:
             counts = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
-            if tokens := sum(number(message, "usage", name) or 0 for name in counts):
+            usage = member(message, "usage")
+            if tokens := sum(number(usage, name) or 0 for name in counts):
                 self.context_tokens = tokens
             self._is_working, self._taken_from_the_queue = True, 0
         for block in items(message, "content"):

@@ -45,7 +45,7 @@ def result_of(call: Call, output: str, error: str, shown: object) -> Ended:
         ending = re.search(r"(?:\n(?:Exit Code|Signal|Background PIDs): [^\n]*)*\Z", output[-300:])
         trailer = ending[0] if ending else ""
         code = exit_code(trailer, "Exit Code: ")
-        has_a_signal = bool(re.search(r"Signal: [^(]", trailer))
+        has_a_signal = bool(re.search(r"Signal: [^(0]", trailer))
         is_cut_short = has_a_signal or output.startswith("Command was automatically cancelled")
     if call.asks:
         output = answers_in(parsed(output)) or output

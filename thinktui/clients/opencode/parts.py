@@ -1,7 +1,7 @@
 """The parts of a message: words, and calls. The plugin and the database give them alike, and they get the same keys."""
 
 from thinktui.clients.calls import categories, likeness_of, read_call
-from thinktui.clients.events import Began, Call, Ended, Spoke
+from thinktui.clients.events import Began, Call, Edit, Ended, Spoke
 from thinktui.clients.payloads import items, label, member, moment_in_ms, number, result_text, text
 from thinktui.clients.wrappers import without_our_reply
 
@@ -68,14 +68,23 @@ def _take_diffs(call: Call, metadata: object) -> None:
         if isinstance(member(told, "before"), str) and isinstance(member(told, "after"), str):
             edit.before, edit.after = text(told, "before"), text(told, "after")
         elif patch := text(told, "patch"):
-            edit.diff = patch
-            edit.is_inexact = _has_lost_its_indent(patch, edit.replacements)
+            _take_patch(edit, patch)
 
 
-def _has_lost_its_indent(patch: str, replacements: list[tuple[str, str]]) -> bool:
-    """For its own screen it takes off the indent that all the lines of a diff share."""
-    whole_lines = (line for _, new in replacements for line in new.split("\n")[1:-1])
-    return any(line.strip() and f"{line}\n" not in patch for line in whole_lines)
+def _take_patch(edit: Edit, patch: str) -> None:
+    """For its own screen it takes off the indent that all the lines of a diff share. The call's text may tell which."""
+    head, found, hunks = patch.partition("\n@@")
+    lines = hunks.split("\n")
+    asked = [line for pair in edit.replacements for piece in pair for line in piece.split("\n")[1:]]
+    asked += (line[1:] for line in edit.diff.split("\n") if line.startswith(("+", "-")))
+    shown = {line[1:].strip(): line[1:] for line in lines if line.startswith(("+", "-", " "))}
+    known = max((line for line in asked if line.strip() in shown), key=lambda line: len(line.strip()), default="")
+    indent = known.removesuffix(shown[known.strip()]) if known.strip() else ""
+    if indent.isspace():
+        lines = [line[0] + indent + line[1:] if line[:1] in "+- " and line[1:].strip() else line for line in lines[1:]]
+        lines.insert(0, hunks.partition("\n")[0])
+    edit.diff = head + found + "\n".join(lines)
+    edit.is_inexact = bool(indent.strip()) or not (known.strip() or hunks.startswith((" -1,", " -0,", " -1 ")))
 
 
 def _key_of(call: Call, state: str) -> str:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 from io import StringIO
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, count, pairwise
+from operator import ne
 
 UNPLACED = "@@ @@\n"
 """Heads a hunk whose place in its file is not known."""
@@ -52,7 +53,7 @@ class Hunk:
         return [line[1:] for line in self.lines if line[0] != "-"]
 
     def count(self, sign: str) -> int:
-        return sum(line[0] == sign for line in self.lines)
+        return [line[0] for line in self.lines].count(sign)
 
     def numbers(self) -> list[int | None]:
         """Each line's number: in the old text if it is removed, and otherwise in the new."""
@@ -75,6 +76,10 @@ class Hunk:
 
 
 def lines_of(text: str) -> list[str]:
+    # `splitlines` is the faster, but also splits at a form feed and the like.
+    lines = text.splitlines(keepends=True)
+    if len(lines) == text.count("\n") + (not text.endswith("\n")):
+        return lines
     return StringIO(text, newline="\n").readlines()
 
 
@@ -176,4 +181,4 @@ def files_in_patch(patch: str) -> list[tuple[str, str, str, str]]:
 
 
 def _shared(old: list[str], new: list[str]) -> int:
-    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))

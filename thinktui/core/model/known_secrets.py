@@ -22,7 +22,8 @@ _NO_AGENT_TEXT = ("by", "id", "kind", "state", "session", "created_at", "path", 
 
 def without(secrets: Iterable[str], value: _ValueT, *, are_sure: bool = False) -> _ValueT:
     """A copy of a JSON value. Unless they `are_sure`, secrets that could be ordinary words are left."""
-    distinct = {each for each in secrets if MASK not in each}
+    if not (distinct := {each for each in secrets if MASK not in each}):
+        return value
     if not are_sure:
         distinct = {each for each in distinct if re.match(_NO_ORDINARY_WORD, each)}
     # A call's input is JSON within JSON.

@@ -7,6 +7,8 @@ only when a text holds one of its cues. Every pattern reads a bounded way past a
 """
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
 MASK = "[masked]"
 
@@ -106,9 +108,31 @@ _NAME_CUES = (
 )
 
 
+# A text with none of these holds no secret that we know. They take in the cues of a key and of an env file's name.
+_CUES = sorted({*_NAME_CUES, *_ENV_CUES, "cookie", *_FORMAT_CUES})
+_native_matchers: list[Callable[[str], list[str]]] = []
+
+
+def use_a_native_matcher() -> None:
+    """It finds all cues in one pass. A hook has no time to import it, and looks for one after another."""
+    from ahocorasick_rs import AhoCorasick, Implementation
+
+    matcher = AhoCorasick(_CUES, implementation=Implementation.DFA)
+    _native_matchers[:] = [lambda text: matcher.find_matches_as_strings(text, overlapping=True)]
+
+
+def _cues_in(lowered: str) -> set[str]:
+    for find in _native_matchers:
+        try:
+            return set(find(lowered))
+        except UnicodeError:  # It has half of a surrogate pair.
+            break
+    return {cue for cue in _CUES if cue in lowered}
+
+
 def may_hold_secret(text: str) -> bool:
     """False if neither `mask` nor, for the JSON that the text spells, `mask_json` would change anything."""
-    return _mentions(text.lower(), *_NAME_CUES, *_ENV_CUES, "cookie", *_FORMAT_CUES)
+    return bool(_cues_in(text.lower()))
 
 
 def mask(
@@ -118,14 +142,15 @@ def mask(
 
     Each value that is masked is added to `found`.
     """
+    present = _cues_in(text.lower())
+    if not (present or source or has_key):
+        return text
     secrets = set() if found is None else found
 
     def hide(pattern: str, words: str) -> str:
         return re.sub(pattern, lambda match: _hidden(match, secrets), words, flags=re.ASCII)
 
-    lowered = text.lower()
-    present = {cue for cue in _FORMAT_CUES if cue in lowered}
-    if present:
+    if not present.isdisjoint(_FORMAT_CUES):
         for cues, pattern in _FORMATS:
             if not present.isdisjoint(cues):
                 text = hide(pattern, text)
@@ -135,10 +160,11 @@ def mask(
         text = hide(_ON_THE_WAY_TO_AN_ENV_FILE if is_command else _IN_AN_ENV_FILE, text)
     elif "=" in text and _mentions(text, ".env", ".npmrc", "vars"):
         text = re.sub(_PART_OF_AN_ENV_FILE, lambda part: hide(_IN_AN_ENV_FILE, part[0]), text)
-    if "cookie" in lowered:
+    if "cookie" in present:
         header = r"""(?i)(?:cookie[\\"']{0,2}:|--cookie)[ \\"']{0,4}[^\n"']{1,4000}"""
         text = re.sub(header, lambda line: hide(_IN_A_COOKIE, line[0]), text)
-    return _mask_named(text, is_command, secrets) if _mentions(lowered, *_NAME_CUES) else text
+    name_cues = tuple(present.intersection(_NAME_CUES))
+    return _mask_named(text, name_cues, is_command, secrets) if name_cues else text
 
 
 def mask_json(value: object, key: str = "", found: set[str] | None = None) -> object:
@@ -152,7 +178,7 @@ def mask_json(value: object, key: str = "", found: set[str] | None = None) -> ob
             is_flag = isinstance(before, str) and before.startswith("--")
             flags.append(before if is_flag else key)
         return [mask_json(item, flag, found) for item, flag in zip(value, flags, strict=False)]
-    if type(value) in (str, int) and _mentions(f"{key.lower()}:", *_NAME_CUES):
+    if type(value) in (str, int) and _may_name_a_secret(key):
         from thinktui.core.model.named_secrets import is_secret
 
         if is_secret(key, str(value)):
@@ -160,6 +186,11 @@ def mask_json(value: object, key: str = "", found: set[str] | None = None) -> ob
                 found.add(str(value))
             return MASK
     return mask(value, is_command=key in ("command", "cmd"), found=found) if isinstance(value, str) else value
+
+
+@lru_cache(1024)
+def _may_name_a_secret(key: str) -> bool:
+    return _mentions(f"{key.lower()}:", *_NAME_CUES)
 
 
 def _mentions(text: str, *cues: str) -> bool:
@@ -180,11 +211,11 @@ def _is_env_file(source: str) -> bool:
     return _mentions(source, *_ENV_CUES) and bool(re.search(f"{_ENV_FILE}|{_PRINTS_THE_ENV}", source))
 
 
-def _mask_named(text: str, is_command: bool, found: set[str]) -> str:
+def _mask_named(text: str, cues: tuple[str, ...], is_command: bool, found: set[str]) -> str:
     from thinktui.core.model.named_secrets import spans_in
 
     pieces, done = [], 0
-    for start, end in spans_in(text, _NAME_CUES, is_command=is_command):
+    for start, end in spans_in(text, cues, is_command=is_command):
         pieces += [text[done:start], MASK]
         found.add(text[start:end])
         done = end

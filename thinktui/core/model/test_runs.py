@@ -260,16 +260,17 @@ class _Report:
         self.summaries = 0
         self.counts: dict[str, int] = {}
         self.has_failure = self.ran_any = self.is_of_tests = False
-        seen = set()
+        seen, lines = set(), f"\n{output}"
         for name in names:
             runner = RUNNERS[name]
-            has_failure = bool(re.search(f"(?m)^(?:{runner.failure})", output))
+            # A search for a line break is far faster than one for `^`.
+            has_failure = bool(re.search(f"(?m)\\n(?:{runner.failure})", lines))
             self.has_failure |= has_failure
             self.is_of_tests |= has_failure and name == "go test"
-            for found in re.finditer(f"(?m)^(?:{runner.summary})", output):
+            for found in re.finditer(f"(?m)\\n({runner.summary})", lines):
                 if found.end() not in seen:
                     seen.add(found.end())
-                    self._add(name, found[found.lastindex or 0])
+                    self._add(name, found[found.re.groups])
         if not self.counts and _were_all_left_out(output):
             self.ran_any = False
 

@@ -15,13 +15,14 @@ ACTIVITY_CAP = 2000
 """In lines, of which an action has two or three."""
 LOCK_SECONDS = 0.5
 _CHUNK_BYTES = 16384
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 Json = dict[str, object]
 Lines = Sequence[Mapping[str, object]]
 
 
 def encode(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    return _ENCODER.encode(value).encode(errors="replace")
 
 
 class HookSpool:
