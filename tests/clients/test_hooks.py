@@ -169,7 +169,7 @@ def test_hooks_take_the_project_that_the_user_gave_the_server():
 
 @pytest.mark.parametrize("words", [("cursor", "--hooks"), ("--hooks",), ("--no-hooks",)])
 def test_hooks_need_a_client_that_takes_them(words, home):
-    assert "claude-code, codex, gemini" in run_here("install", *words, status=2)
+    assert "claude-code, codex, copilot, gemini" in run_here("install", *words, status=2)
     assert list(home.iterdir()) == []
 
 

@@ -47,7 +47,9 @@ class AddressingMachine(RuleBasedStateMachine):
     def send(self, conversation, agent, event, **fields):
         payload = {"hook_event_name": event, "session_id": conversation, "agent_id": agent and agent + conversation}
         answer = json.dumps(
-            handle("claude-code", json.dumps(payload | fields).encode(), HookSpool(self.folder.name), "shop")
+            handle(
+                "claude-code", json.dumps(payload | fields).encode(), HookSpool(self.folder.name), {"--project": "shop"}
+            )
         )
         for text in (
             word for word in answer.replace("\\n", " ").replace('"', " ").split() if word.startswith("reply-")

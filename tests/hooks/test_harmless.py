@@ -141,7 +141,7 @@ def test_a_tool_call_imports_nothing_slow(shop, client):
     event = {"session_id": agent.conversation, "hook_event_name": agent.before_event, **agent.call("ls")}
     program = (
         "import sys; before = set(sys.modules); from thinktui.hooks.main import HookSpool, handle;"
-        "handle(sys.argv[1], sys.argv[2].encode(), HookSpool(None), None); print(*set(sys.modules) - before)"
+        "handle(sys.argv[1], sys.argv[2].encode(), HookSpool(None), {}); print(*set(sys.modules) - before)"
     )
     event = json.dumps(event | {"transcript_path": str(agent.transcript)})
     imported = subprocess.check_output([sys.executable, "-c", program, agent.name, event], text=True).split()
@@ -173,7 +173,7 @@ def test_any_json_is_read_without_an_error_and_stored_readably(shop, spool, name
     client = ClaudeCode(shop)
     event = data.draw(st.sampled_from(list(clients.named(name).hooks.events)))
     payload = {"session_id": "one", "transcript_path": str(client.transcript)} | fields | {"hook_event_name": event}
-    handle(name, json.dumps(payload).encode(), HookSpool(None), None)
+    handle(name, json.dumps(payload).encode(), HookSpool(None), {})
     assert not any(read_session(spool.sessions.path(file_id)).skipped() for file_id in spool.sessions.ids())
 
 
@@ -197,7 +197,7 @@ def test_any_line_of_a_transcript_is_read_without_an_error(shop, spool, kind):
     @given(st.sampled_from(lines).flatmap(_spoilt))
     def read(line):
         client.log(line)
-        handle(client.name, json.dumps(event | client.call("ls")).encode(), HookSpool(None), None)
+        handle(client.name, json.dumps(event | client.call("ls")).encode(), HookSpool(None), {})
 
     client.transcript.write_text("")
     read()
@@ -210,5 +210,5 @@ def test_a_prompt_is_stored_where_processes_cannot_be_listed(monkeypatch):
         raise OSError("not supported")
 
     monkeypatch.setattr("psutil.Process.parents", refuse)
-    handle("codex", json.dumps(PROMPT).encode(), HookSpool(None), None)
+    handle("codex", json.dumps(PROMPT).encode(), HookSpool(None), {})
     assert listed()[0]["title"] == "Go"

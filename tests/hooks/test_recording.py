@@ -157,7 +157,7 @@ def test_hooks_alone_keep_a_long_session_trimmed(claude, spool):
     claude.prompt("Go")
     event = {"session_id": claude.conversation, "hook_event_name": "PostToolUse", "tool_name": "Bash"}
     for _ in range(ACTIVITY_CAP * 7 // 4 + 5):
-        handle("claude-code", json.dumps(event).encode(), HookSpool(None), None)
+        handle("claude-code", json.dumps(event).encode(), HookSpool(None), {})
     path = spool.sessions.directory / f"{claude.file_id}.jsonl"
     until(lambda: path.read_bytes().count(b"\n") < ACTIVITY_CAP * 1.5)
     session = read_session(str(path))

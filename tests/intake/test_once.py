@@ -33,7 +33,7 @@ class Both:
                 self.hooks.name,
                 json.dumps(common | {"hook_event_name": event} | fields).encode(),
                 HookSpool(None),
-                None,
+                {},
             )
         self.between()
 

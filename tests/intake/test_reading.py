@@ -259,7 +259,7 @@ def test_a_bad_file_is_named_or_counted_and_stops_no_other(kind, shop, monkeypat
     report = run_here("sync")
     assert "5 damaged lines" in report and "rollout-future.jsonl: it holds no conversation" in report
     assert outline() == [("prompt", "Go"), ("said", "Done.")]
-    assert "transcript of Claude Code or Codex" in run("import", saved.path.with_name("rollout-future.jsonl"), status=1)
+    assert "transcript of Claude Code, Codex" in run("import", saved.path.with_name("rollout-future.jsonl"), status=1)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -22,7 +22,7 @@ async def test_one_key_on_the_empty_screen_brings_the_past_and_then_the_present(
         (running := CodexFile(shop, "now")).prompt("Happening now")
         running.call("make test")
         await user.sees("[● Happening now]", "make test")
-    assert Config(LocalMachine(spool.root)).sync == ("claude-code", "codex")
+    assert Config(LocalMachine(spool.root)).sync == ("claude-code", "codex", "copilot", "gemini", "opencode", "pi")
 
 
 async def test_elsewhere_the_key_asks_first_and_turns_it_off_again(agent, spool, shop):

@@ -181,7 +181,7 @@ def tail_command(machine: LocalMachine, session: str | None, as_json: bool) -> N
     labels = Labels(cache)
     if sys.stdout.isatty():
         click.echo(f"Following {one_line(only or str(machine.root))}. Ctrl+C stops.", err=True)
-    _sync_if_asked(machine)
+    _sync_if_asked(machine, cache)
     changes = machine.changes(cache, Event())
     if only:
         changes = (ids & {only} for ids in changes)
@@ -193,7 +193,7 @@ def tail_command(machine: LocalMachine, session: str | None, as_json: bool) -> N
             emit(map(printable, printed_entry(lone_row(file_id, entry), labels.of(file_id, entry), width())))
 
 
-def _sync_if_asked(machine: LocalMachine) -> None:
+def _sync_if_asked(machine: LocalMachine, cache: SessionCache) -> None:
     from thinktui.machines import transcripts
     from thinktui.settings.config import Config
 
@@ -206,7 +206,9 @@ def _sync_if_asked(machine: LocalMachine) -> None:
         click.echo(f"thinktui: {config.passed_over}", err=True)
     if config.sync:
         stop = Event()
-        reader = Thread(target=transcripts.follow, args=(machine, config.sync, stop, lambda *_: None), daemon=True)
+        reader = Thread(
+            target=lambda: transcripts.follow(machine, cache, config.sync, stop, lambda *_: None), daemon=True
+        )
         reader.start()
         click.get_current_context().call_on_close(reader.join)
         click.get_current_context().call_on_close(stop.set)

@@ -31,12 +31,13 @@ def identify(twins: list[Twin], event: Event, *, is_copied: bool) -> None:
 
 
 def _of_the_transcript(twins: list[Twin], call: Call, *, has_ended: bool) -> Twin | None:
-    twin = next((twin for twin in twins if twin.get("transcript") == call.id), None)
+    # A start and an end may share one `Call`, which then has its id in the session already.
+    twin = next((twin for twin in twins if call.id in (twin.get("transcript"), twin.get("id"))), None)
     if twin is None and call.likeness:
         untold = (each for each in twins if each.get("likeness") == call.likeness and "transcript" not in each)
         twin = next(untold, None) or _add(twins, call, call.id)
     if twin:
-        twin["transcript"] = call.id
+        twin.setdefault("transcript", call.id)
     if twin and has_ended:
         twin["is_over"] = "yes"
     return twin

@@ -16,7 +16,7 @@ from thinktui.clients.events import (
     Prompted,
     Retrying,
 )
-from thinktui.clients.opencode.parts import call_of, failure_of, result_of, start_of, words_of
+from thinktui.clients.opencode.message_parts import call_of, failure_of, result_of, start_of, words_of
 from thinktui.clients.payloads import items, label, member, number, text
 
 

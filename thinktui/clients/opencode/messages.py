@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from thinktui.clients.contract import Reading
 from thinktui.clients.events import Compacted, Delegated, Event, Json, Marked, Prompted, Rewound, Titled
-from thinktui.clients.opencode.parts import call_of, failure_of, result_of, start_of, words_of
+from thinktui.clients.opencode.message_parts import call_of, failure_of, result_of, start_of, words_of
 from thinktui.clients.payloads import items, label, member, members, moment_in_ms, number, text
 from thinktui.core.model.checksum import checksum
 

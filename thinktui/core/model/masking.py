@@ -7,8 +7,11 @@ only when a text holds one of its cues. Every pattern reads a bounded way past a
 """
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 MASK = "[masked]"
 
@@ -110,7 +113,7 @@ _NAME_CUES = (
 
 # A text with none of these holds no secret that we know. They take in the cues of a key and of an env file's name.
 _CUES = sorted({*_NAME_CUES, *_ENV_CUES, "cookie", *_FORMAT_CUES})
-_native_matchers: list[Callable[[str], list[str]]] = []
+_native_matchers: "list[Callable[[str], list[str]]]" = []
 
 
 def use_a_native_matcher() -> None:
