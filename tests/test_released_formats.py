@@ -135,3 +135,24 @@ def test_version_4_opens_whole(source, spool):
     ]
     assert (entries[2]["parent"], entries[2]["branch_id"]) == (entries[1]["seq"], "redis")
     assert stored(spool, "last").skipped() == ""
+
+
+def test_version_5_opens_whole(source, spool):
+    if source == "spool":
+        shutil.copytree(SAMPLES / "v5", spool.root)
+    else:
+        for file in SAMPLES.glob("v5-*export.json" if source == "export" else "v5/sessions/*"):
+            run("import", file)
+    [turn] = run_json("turns", "fix the total")
+    assert (turn["files"], turn["files_from"], turn["tests"]) == (
+        [{"path": "cart.py", "added": 1, "removed": 1}],
+        "git",
+        "stale",
+    )
+    assert run("diff", "fix the total").endswith("-    return sum(prices[1:])\n+    return sum(prices)\n")
+    rewound = next(row["id"] for row in run_json("ls") if row["client"] == "codex")
+    assert [(turn["prompt"], turn["rewound"]) for turn in run_json("turns", rewound)] == [
+        ("Try a cache.", True),
+        ("Fix the tax.", False),
+    ]
+    assert [stored(spool, row["id"]).skipped() for row in run_json("ls")] == ["", ""]
