@@ -100,7 +100,9 @@ class Sifter:
         return False
 
     def _begins_a_run_without_hooks(self, event: Event) -> bool:
-        return self._scope.is_between_turns and isinstance(event, Prompted) and bool(event.text) and event.has_hook
+        if not (self._scope.is_between_turns and isinstance(event, Prompted)):
+            return False
+        return bool(event.text) and event.has_hook
 
     def _is_past(self, event: Event) -> bool:
         if self._scope.has_past:

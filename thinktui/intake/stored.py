@@ -103,9 +103,11 @@ class Stored:
             found = _without_hooked_sub_agents(found, lines)
         ids = {line.id for line in lines}
         # A call that began and ended in one reading has one line, with the id of its start.
-        whole = {line.id for line in lines if isinstance(line, Action) and not line.is_open}
+        calls = (line for line in lines if isinstance(line, Action))
+        whole = {call.id for call in calls if not call.is_open}
         ended = {item.call_id for item in found if item.line["id"] in whole} - {""}
-        new = (item for item in found if item.line["id"] not in ids and item.call_id not in ended)
+        unstored = (item for item in found if item.line["id"] not in ids)
+        new = (item for item in unstored if item.call_id not in ended)
         return [item for item in new if not self._is_its_title(item)]
 
     def worth_storing(self, new: list[Found]) -> list[Found]:
@@ -174,10 +176,12 @@ def _without_hooked_sub_agents(found: list[Found], lines: list[_Report]) -> list
     prompts = [line for line in lines if isinstance(line, Prompt)]
 
     def is_told(item: Found) -> bool:
+        if not item.call_id or "agent" not in item.line["by"]:
+            return False
         before = [prompt for prompt in prompts if prompt.created_at.timestamp() <= item.at]
         return bool(before) and not before[-1].copied_at
 
-    return [item for item in found if not (item.call_id and "agent" in item.line["by"] and is_told(item))]
+    return [item for item in found if not is_told(item)]
 
 
 def _outside_the_span(found: list[Found], earlier: list[_Report]) -> list[Found]:
@@ -190,7 +194,8 @@ def _outside_the_span(found: list[Found], earlier: list[_Report]) -> list[Found]
         lines = sorted((line for line in reported if line.by.agent == agent), key=lambda line: line.created_at)
         own = (item for item in found if item.line["by"].get("agent") == agent)
         inside.update(_in_span_of(lines, [item for item in own if item.kind not in ("title", "thought", "rewind")]))
-    return [item for item in found if item not in inside or item.our_call]
+    inside = {item for item in inside if not item.our_call}
+    return [item for item in found if item not in inside]
 
 
 def _in_span_of(lines: list[_Report], found: list[Found]) -> list[Found]:
@@ -204,16 +209,20 @@ def _in_span_of(lines: list[_Report], found: list[Found]) -> list[Found]:
     if entries and after and _is_told_by(entries[-1], after[0]):
         del after[0]
     # A call may have been stored as it began, and have ended within the span with nobody to read that.
-    open_calls = {line.by.call_id for line in lines if isinstance(line, Action) and line.is_open}
-    open_calls -= {line.by.call_id for line in lines if isinstance(line, Action) and not line.is_open}
-    endings = [item for item in found if item.is_entry and item.call_id in open_calls]
+    calls = [line for line in lines if isinstance(line, Action)]
+    open_calls = {call.by.call_id for call in calls if call.is_open}
+    open_calls -= {call.by.call_id for call in calls if not call.is_open}
+    of_open_calls = (item for item in found if item.call_id in open_calls)
+    endings = [item for item in of_open_calls if item.is_entry]
     outside = {*before, *after, *endings}
     return [item for item in found if item not in outside]
 
 
 def _is_told_by(line: Reported, item: Found) -> bool:
+    if line.copied_at or item.call_id:
+        return False
     is_near = abs(line.created_at.timestamp() - item.at) < _HOOKS_LEAD_SECONDS
-    return not line.copied_at and kind_of(line) == item.kind and not item.call_id and is_near
+    return is_near and kind_of(line) == item.kind
 
 
 def _within_cap(new: list[Found], session: Session) -> list[Found]:

@@ -79,7 +79,9 @@ class LocalMachine(Machine):
         hooked = self._conversations.by_session()
         changed: list[str] = []
         for ask, group in ((check, at_work), (close_if_no_window_has_it, waiting)):
-            changed += (each.id for each in group if each.id in hooked and ask(self.spool, hooked[each.id], each))
+            for digest in group:
+                if digest.id in hooked and ask(self.spool, hooked[digest.id], digest):
+                    changed.append(digest.id)
         return changed
 
     def look(self, digest: Digest) -> None:

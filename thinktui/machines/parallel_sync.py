@@ -129,7 +129,8 @@ def _work(spool: Spool) -> None:
     sync, sessions = Sync(spool), SessionCache(spool)
     while True:
         outcomes = list(sync.read(families.get()))
-        file_ids = {outcome.tally.file_id for outcome in outcomes if outcome.tally and outcome.tally.stored}
+        tallies = (outcome.tally for outcome in outcomes if outcome.tally)
+        file_ids = {tally.file_id for tally in tallies if tally.stored}
         pickle.dump((outcomes, sessions.passing_digests(file_ids)), sys.stdout.buffer)
         sys.stdout.buffer.flush()
 

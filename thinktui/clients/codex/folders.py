@@ -36,5 +36,7 @@ def is_imported_from_a_file(home: str, thread: str) -> bool:
 
 
 def title_of(home: str, thread: str) -> str:
-    named = (line for line in lines_with(index_in(home), thread) if line.get("id") == thread) if thread else ()
-    return text(next(iter(named), None), "thread_name")
+    if not thread:
+        return ""
+    named = (line for line in lines_with(index_in(home), thread) if line.get("id") == thread)
+    return text(next(named, None), "thread_name")

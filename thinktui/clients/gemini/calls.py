@@ -49,7 +49,10 @@ def result_of(call: Call, output: str, error: str, shown: object) -> Ended:
         is_cut_short = has_a_signal or output.startswith("Command was automatically cancelled")
     if call.asks:
         output = answers_in(parsed(output)) or output
-    ended = Ended(call, "failed" if code or is_cut_short or error else "ok", error or output, exit_code=code or None)
+    if code or is_cut_short or error:
+        ended = Ended(call, "failed", error or output, exit_code=code or None)
+    else:
+        ended = Ended(call, "ok", output)
     if member(call.arguments, "is_background"):
         ended.status = UNFINISHED
     if isinstance(member(shown, "newContent"), str):

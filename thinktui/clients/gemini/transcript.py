@@ -46,7 +46,8 @@ class _Reading(LinesReading):
 
     def _read(self, kind: str, line: Json) -> Iterator[Event]:
         content = line.get("displayContent") or line.get("content")
-        words = text(content) or "".join(text(part, "text") for part in items(content) if not member(part, "thought"))
+        spoken = (text(part, "text") for part in items(content) if not member(part, "thought"))
+        words = text(content) or "".join(spoken)
         match kind:
             case "user" if self._agent:
                 yield Marked("resumed")

@@ -81,8 +81,9 @@ def _take_patch(edit: Edit, patch: str) -> None:
     known = max((line for line in asked if line.strip() in shown), key=lambda line: len(line.strip()), default="")
     indent = known.removesuffix(shown[known.strip()]) if known.strip() else ""
     if indent.isspace():
-        lines = [line[0] + indent + line[1:] if line[:1] in "+- " and line[1:].strip() else line for line in lines[1:]]
-        lines.insert(0, hunks.partition("\n")[0])
+        for index, line in enumerate(lines[1:], 1):
+            if line.startswith(("+", "-", " ")) and line[1:].strip():
+                lines[index] = line[0] + indent + line[1:]
     edit.diff = head + found + "\n".join(lines)
     edit.is_inexact = bool(indent.strip()) or not (known.strip() or hunks.startswith((" -1,", " -0,", " -1 ")))
 

@@ -97,7 +97,9 @@ def _stretches(edits: tuple[FileChange, ...]) -> tuple[FileChange, ...]:
 def _is_as_it_was(first: FileChange, last: FileChange) -> bool:
     if first.kind or last.kind:
         return (first.kind, last.kind) == ("add", "delete") and first.path == last.path
-    return bool(first.before) and first.before == last.after and not (first.moved_from or first.path != last.path)
+    if first.moved_from or first.path != last.path:
+        return False
+    return bool(first.before) and first.before == last.after
 
 
 class _File:

@@ -116,8 +116,9 @@ class Digest(Struct, frozen=True, kw_only=True):
         return first_line(self.ask.words) if self.ask else ""
 
     def waits_for_a_prompt(self, now: float) -> bool:
-        is_recent = now - self.updated_at.timestamp() < ABANDONED_SECONDS
-        return self.phase == "ended" and bool(self.runner) and is_recent and not self.is_closed
+        if self.phase != "ended" or self.is_closed:
+            return False
+        return bool(self.runner) and now - self.updated_at.timestamp() < ABANDONED_SECONDS
 
     def is_unsettled(self, now: float) -> bool:
         """Its client may know more than the hooks have told. A transcript can lag behind the end of the turn."""
@@ -231,9 +232,11 @@ def _lacks_reasoning(activity: Activity) -> bool:
 
 def _title(activity: Activity, name: str, opening: Entry) -> str:
     prompts = [turn.prompt.thought for turn in activity.turns if turn.prompt]
-    telling = next(
-        (turn.prompt.thought for turn in activity.turns if turn.prompt and _is_telling(turn, turn.prompt)), ""
-    )
+    telling = ""
+    for turn in activity.turns:
+        if turn.prompt and _is_telling(turn, turn.prompt):
+            telling = turn.prompt.thought
+            break
     named = "" if name == DEFAULT_SESSION else name
     titles = activity.titles
     by_rank = (titles.get("monitor"), titles.get("user"), named, titles.get("client"))

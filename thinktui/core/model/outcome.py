@@ -70,11 +70,12 @@ def _tests_after(calls: list[Action], turns: Sequence[Turn]) -> Tests:
     if not runs:
         return Tests()
     run = _failure_left(runs) or runs[-1]
-    looks = [look for turn in turns if is_seen(turn) for look in turn.looks]
+    looks = [look for turn in filter(is_seen, turns) for look in turn.looks]
     if len(turns) == 1:
         looks = [look for look in looks if not look.is_between_turns]
     # A rewind may have left its edits in place.
-    later = [call for turn in turns for call in turn.calls if (call.created_at, call.seq) > (run.created_at, run.seq)]
+    with_the_rewound = (call for turn in turns for call in turn.calls)
+    later = [call for call in with_the_rewound if (call.created_at, call.seq) > (run.created_at, run.seq)]
     return Tests(run.tests, _edits_since(run, later, looks), have_others_passed=run is not runs[-1])
 
 
@@ -92,11 +93,18 @@ def _failure_left(runs: list[Action]) -> Action | None:
 def _edits_since(run: Action, later: list[Action], looks: list[TreeLook]) -> int:
     edits = [call for call in later if _is_edit_of_code(call)]
     named = {file.path for call in edits for file in call.files}
-    in_the_tree = (file for look in looks for file in look.files if file.modified_at > _end_of(run))
-    unnamed = {file.path for file in in_the_tree if _is_code(file)} - named
-    unseen = (call for call in later if call.category == "shell" and not (call.files or is_covered(looks, call)))
-    commands = [call for call in unseen if call.state != "skipped" and effect_of(call.input) == "writes"]
-    return len(edits) + len(unnamed) + len(commands)
+    in_the_tree = (file for look in looks for file in look.files)
+    newer = (file for file in in_the_tree if file.modified_at > _end_of(run))
+    unnamed = {file.path for file in newer if _is_code(file)} - named
+    return len(edits) + len(unnamed) + sum(_is_an_unseen_write(call, looks) for call in later)
+
+
+def _is_an_unseen_write(call: Action, looks: list[TreeLook]) -> bool:
+    if call.category != "shell" or call.state == "skipped":
+        return False
+    if call.files or is_covered(looks, call):
+        return False
+    return effect_of(call.input) == "writes"
 
 
 def _is_edit_of_code(call: Action) -> bool:

@@ -49,7 +49,10 @@ def _covers(scope: _Scope, passed: TestRun, old: _Scope, failed: TestRun) -> boo
         return True
     if old.places and not has_its_places:
         return False
-    return failed.passed is not None and (passed.passed or 0) >= failed.passed + (failed.failed or 1)
+    if failed.passed is None:
+        return False
+    ran_then = failed.passed + (failed.failed or 1)
+    return (passed.passed or 0) >= ran_then
 
 
 def _lie_within(places: frozenset[str], others: frozenset[str]) -> bool:
@@ -58,7 +61,9 @@ def _lie_within(places: frozenset[str], others: frozenset[str]) -> bool:
     if not others:
         # A suite with a name of its own, such as test:e2e, is seldom part of the plain one.
         return not any(place.startswith(":") for place in places)
-    return bool(places) and all(any(_is_within(place, other) for other in others) for place in places)
+    if not places:
+        return False
+    return all(any(_is_within(place, other) for other in others) for place in places)
 
 
 def _is_within(place: str, other: str) -> bool:

@@ -1,7 +1,7 @@
 """The files that turns changed: by looks at the git working tree where there are any, and else by their edit calls."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from thinktui.core.model.changes import NetChange, net_changes
@@ -32,37 +32,65 @@ class Files(NamedTuple):
 def files_of(turns: Sequence[Turn]) -> Files:
     """Of several turns, what changed between them counts too, in the files that some turn changed."""
     seen = set(filter(is_seen, turns))
-    looks = [look for turn in turns if turn in seen for look in turn.looks]
+    looks: list[TreeLook] = []
+    calls: list[Action] = []
+    may_lack_rewound_edits = False
+    for turn in turns:
+        if turn in seen:
+            looks += turn.looks
+        if turn in seen or not turn.is_rewound:
+            calls += turn.calls
+        elif any(call.files for call in turn.calls):
+            may_lack_rewound_edits = True
     in_turns = [look for look in looks if not look.is_between_turns]
-    calls = [call for turn in turns if turn in seen or not turn.is_rewound for call in turn.calls]
+    own, others = [], []
+    for change in _net(calls, looks, counts_between_turns=len(turns) > 1):
+        if change.is_named or not change.edited_by:
+            own.append(change)
+        else:
+            others.append(change)
+    between: list[FileChange] = []
+    if len(turns) == 1:
+        between = _files_in(look for look in looks if look.is_between_turns)
+    work = [turn for turn in turns if turn.calls or turn.looks]
+    uncovered = (call for call in calls if not is_covered(looks, call))
+    left_out = sum(call.files_left_out for call in calls) + sum(look.files_left_out for look in in_turns)
+    switches = (look.switched_to for look in reversed(in_turns) if look.switched_to)
+    return Files(
+        own=own,
+        others=others,
+        between_turns=net_changes(between),
+        is_from_the_tree=bool(work) and seen.issuperset(work),
+        may_lack_shell_changes=any(map(_may_write, uncovered)),
+        left_out=left_out,
+        switched_to=next(switches, ""),
+        may_lack_rewound_edits=may_lack_rewound_edits,
+    )
+
+
+def _net(calls: list[Action], looks: list[TreeLook], *, counts_between_turns: bool) -> list[NetChange]:
+    """An edit call counts only where no look has seen its file."""
     told = [(call.created_at.timestamp(), file) for call in calls for file in _made_by(call)]
     named = {path for _, file in told for path in (file.path, file.moved_from)}
-
     changes = [(at, file) for at, file in told if not _is_seen_by_any(looks, at, file)]
-    wanted = {file.path for _, file in changes} | {file.path for look in in_turns for file in look.files}
-    for look in looks if len(turns) > 1 else in_turns:
-        changes += ((look.ended_at, each) for file in look.files if file.path in wanted for each in _best(file, told))
+    found_in_turns = _files_in(look for look in looks if not look.is_between_turns)
+    wanted = {file.path for _, file in changes} | {file.path for file in found_in_turns}
+    for look in looks:
+        if look.is_between_turns and not counts_between_turns:
+            continue
+        for file in look.files:
+            if file.path in wanted:
+                changes += ((look.ended_at, each) for each in _best(file, told))
     changes.sort(key=lambda change: change[0])
-
-    editors = {file.path: file.edited_by for look in in_turns for file in look.files if file.edited_by}
-    net = [
+    editors = {file.path: file.edited_by for file in found_in_turns if file.edited_by}
+    return [
         change._replace(is_named=change.path in named, edited_by=editors.get(change.path, ""))
         for change in net_changes(file for _, file in changes)
     ]
-    between = (file for look in looks if look.is_between_turns and len(turns) == 1 for file in look.files)
-    work = [turn for turn in turns if turn.calls or turn.looks]
-    return Files(
-        own=[change for change in net if change.is_named or not change.edited_by],
-        others=[change for change in net if change.edited_by and not change.is_named],
-        between_turns=net_changes(between),
-        is_from_the_tree=bool(work) and seen.issuperset(work),
-        may_lack_shell_changes=any(_may_write(call) and not is_covered(looks, call) for call in calls),
-        left_out=sum(call.files_left_out for call in calls) + sum(look.files_left_out for look in in_turns),
-        switched_to=next((look.switched_to for look in reversed(in_turns) if look.switched_to), ""),
-        may_lack_rewound_edits=any(
-            call.files for turn in work if turn.is_rewound and turn not in seen for call in turn.calls
-        ),
-    )
+
+
+def _files_in(looks: Iterable[TreeLook]) -> list[FileChange]:
+    return [file for look in looks for file in look.files]
 
 
 def is_seen(turn: Turn) -> bool:

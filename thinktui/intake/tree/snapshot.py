@@ -65,7 +65,8 @@ class Snapshot(Remembered):
             known = last.files.get(path, ABSENT)
             state = _state_on_disk(self.top, path, known, last.began_at, room, secrets)
             has_changed = (state.checksum or state.stamp) != (known.checksum or known.stamp)
-            may_be_kept = not is_untracked or known.text is not None or path in touched or (is_in_turn and has_changed)
+            is_the_agents = path in touched or (is_in_turn and has_changed)
+            may_be_kept = not is_untracked or known.text is not None or is_the_agents
             room -= len(state.text or "")
             self.files[path] = state if may_be_kept else state._replace(text=None)
         self.ended_at = time.time()
