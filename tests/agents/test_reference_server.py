@@ -8,12 +8,11 @@ from tests.agents.conftest import User
 from tests.agents.packages import reference_server
 from tests.agents.runner import run_agent
 from tests.intake.test_thoughts import CHAIN
-from thinktui.clients import with_history
 
 TOOL = "mcp__thinking__sequentialthinking"
 
 
-@pytest.fixture(params=list(with_history()))
+@pytest.fixture(params=["claude-code", "codex"])
 def user(request, home):
     return User(request.param, home)
 

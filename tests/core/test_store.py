@@ -161,7 +161,7 @@ def test_the_project_is_given_or_found(home, monkeypatch):
 
 
 def test_the_documented_example_runs(spool):
-    page = (Path(__file__).parents[2] / "docs" / "agents.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "server.md").read_text(encoding="utf-8")
     exec(re.search(r"## The Python API.*?```python\n(.*?)```", page, re.DOTALL)[1], {})
     [item] = trash.contents(spool)
     assert len([json.loads(line) for line in Path(spool.trash.path(item.id)).read_bytes().splitlines()]) == 2

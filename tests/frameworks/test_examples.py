@@ -1,4 +1,4 @@
-"""The examples in docs/agents.md, against a scripted model. `make frameworks` runs them in a network of their own."""
+"""The examples in docs/server.md, against a scripted model. `make frameworks` runs them in a network of their own."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from tests.agents.runner import environment
 from tests.frameworks.environments import NEEDS, python_for
 from tests.support import STEPS, run, run_json, step
 
-PAGE = (Path(__file__).parents[2] / "docs" / "agents.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "server.md").read_text(encoding="utf-8")
 REPLY = "Weigh Postgres too."
 
 
