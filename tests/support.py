@@ -20,6 +20,7 @@ from click.testing import CliRunner
 from thinktui.cli.main import main
 from thinktui.core import ThinkingStore
 from thinktui.core.storage.reader import read_session
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 from thinktui.machines.lookup import find_session
 
@@ -45,7 +46,7 @@ def step(number=1, thought=None, total=9, **more):
 
 
 def path_of(spool, name="job"):
-    return Path(spool.sessions.path(find_session(LocalMachine(spool.root), name)))
+    return Path(spool.sessions.path(find_session(Machines(LocalMachine(spool.root)), name)))
 
 
 def stored(spool, name="job"):
@@ -66,7 +67,7 @@ def run(*words, status=0, input=b""):
     return _said(done.stdout, done.stderr, done.returncode, status)
 
 
-def run_here(*words, status=0, input=b""):
+def run_here(*words, status=0, input=b"", warnings=0):
     """The same in this process, for a test that needs the command's work and is not about its process."""
     with (
         CliRunner().isolation(input) as (out, err, _),
@@ -78,14 +79,15 @@ def run_here(*words, status=0, input=b""):
         finally:
             sys.stdout.flush()
             said = out.getvalue(), err.getvalue()
-    return _said(*said, ending.value.code or 0, status)
+    return _said(*said, ending.value.code or 0, status, warnings)
 
 
-def _said(out, err, ended_with, status):
+def _said(out, err, ended_with, status, warnings=0):
+    """Up to so many lines of `warnings` may come before an error."""
     out, err = out.decode().replace("\r\n", "\n"), err.decode()
     assert ended_with == status, err
     if status:
-        assert err.startswith("thinktui: ") and err.count("\n") == 1, err
+        assert err.splitlines()[-1].startswith("thinktui: ") and 1 <= err.count("\n") <= 1 + warnings, err
     return err + out if status else out
 
 

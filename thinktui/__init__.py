@@ -1,3 +1,3 @@
 """A terminal monitor for AI agents' working notes."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"

@@ -13,6 +13,8 @@ from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import AGENTS, MARKER, RARE_WORD, step_arguments, thought, unique_word
 from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.spool import Spool
+from thinktui.machines.every import Machines
+from thinktui.machines.local import LocalMachine
 from thinktui.machines.lookup import find_session
 
 _STEPS_A_SECOND, _LOAD_SECONDS = 200, 60
@@ -110,7 +112,10 @@ def under_load(bench):
                 time.sleep(0.23)
                 answers.append(terminal.answer_to("f", "following" if len(answers) % 2 else "paused"))
         elapsed = time.perf_counter() - started
-    paths = (bench.small.sessions.path(find_session(bench.small, f"agent-{agent}")) for agent in range(AGENTS))
+    paths = (
+        bench.small.sessions.path(find_session(Machines(LocalMachine(bench.small.root)), f"agent-{agent}"))
+        for agent in range(AGENTS)
+    )
     stored = sum(len(read_session(path).entries) for path in paths)
     sent = each * AGENTS
     yield amount(

@@ -11,6 +11,8 @@ from tests.benchmarks.report import amount, ratio
 from tests.benchmarks.workload import step_arguments
 from thinktui.core.storage import holds
 from thinktui.core.storage.spool import Spool
+from thinktui.machines.every import Machines
+from thinktui.machines.local import LocalMachine
 from thinktui.machines.lookup import find_session
 
 
@@ -83,7 +85,7 @@ def release(bench):
     delays = []
     with Server(our_server(bench.small)) as server, ThreadPoolExecutor(1) as pool:
         server.step(step_arguments(1, "held"))
-        session_id = find_session(bench.small, "held")
+        session_id = find_session(Machines(LocalMachine(bench.small.root)), "held")
         for number in range(2, 42):
             holds.place(bench.small, session_id)
             call = pool.submit(server.step, step_arguments(number, "held"))

@@ -7,6 +7,7 @@ from tests.cli.support import make_older
 from tests.support import COMMAND, DEADLINE, Agent, path_of, run
 from thinktui.core import ThinktuiError
 from thinktui.core.storage import trash
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 from thinktui.machines.lookup import find_everywhere, find_session, find_trashed
 
@@ -39,7 +40,7 @@ def test_a_session_is_found_by_id_name_or_prefix_and_an_ambiguous_one_is_listed(
     [("last", 0), ("fix the flaky test", 0), ("AGAIN flak", 1), ("GRÖßE", 2), ("连接", 3), ("pick-a-queue", 4)],
 )
 def test_a_session_is_found_as_last_or_by_words_of_its_title(spool, titled, wanted, index):
-    assert find_session(LocalMachine(spool.root), wanted) == titled[index]
+    assert find_session(Machines(LocalMachine(spool.root)), wanted) == titled[index]
 
 
 @pytest.mark.parametrize(
@@ -48,24 +49,24 @@ def test_a_session_is_found_as_last_or_by_words_of_its_title(spool, titled, want
 )
 def test_words_that_match_no_title_or_several_are_refused(spool, titled, wanted, message):
     with pytest.raises(ThinktuiError, match=message):
-        find_session(LocalMachine(spool.root), wanted)
+        find_session(Machines(LocalMachine(spool.root)), wanted)
 
 
 def test_a_name_beats_last_and_a_title(agent, spool, titled):
     for name in ("last", "queue"):
         agent.step(session_id=name)
-    assert [find_session(LocalMachine(spool.root), name).split("-")[0] for name in ("last", "queue")] == [
+    assert [find_session(Machines(LocalMachine(spool.root)), name).split("-")[0] for name in ("last", "queue")] == [
         "last",
         "queue",
     ]
-    cleared = trash.clear(spool, [find_session(LocalMachine(spool.root), "queue")], "monitor")
-    assert find_everywhere(LocalMachine(spool.root), "queue", by_title=True) == ([], cleared)
+    cleared = trash.clear(spool, [find_session(Machines(LocalMachine(spool.root)), "queue")], "monitor")
+    assert find_everywhere(Machines(LocalMachine(spool.root)), "queue", by_title=True) == ([], cleared)
 
 
 def test_in_the_trash_last_is_what_was_cleared_last(spool, titled):
     for index in (0, 3):
         trash.clear(spool, [titled[index]], "monitor")
-    assert [find_trashed(LocalMachine(spool.root), wanted).file_id for wanted in ("last", "flaky")] == [
+    assert [find_trashed(Machines(LocalMachine(spool.root)), wanted).file_id for wanted in ("last", "flaky")] == [
         titled[3],
         titled[0],
     ]
@@ -85,5 +86,5 @@ def test_completion_offers_commands_and_sessions_with_their_titles(agent, spool,
     offers = complete("thinktui show ")
     assert list(offers)[:3] == ["last", path_of(spool).stem, "fix-the-flaky-test"]
     assert list(offers.values()) == ["job", "job", *TITLES]
-    assert [find_session(LocalMachine(spool.root), word) for word in offers][2:] == titled
+    assert [find_session(Machines(LocalMachine(spool.root)), word) for word in offers][2:] == titled
     assert complete("thinktui show def") == dict(zip(titled, TITLES, strict=True))

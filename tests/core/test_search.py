@@ -11,7 +11,7 @@ from thinktui.core.storage.search import search
 
 
 def found(spool, text, now=None):
-    return sorted(hit.thought for _, hits in search(spool, Query(text, now or time.time())) for hit in hits)
+    return sorted(hit.thought for _, hits in search(spool.sessions, Query(text, now or time.time())) for hit in hits)
 
 
 @pytest.fixture

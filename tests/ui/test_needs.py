@@ -15,6 +15,7 @@ from tests.ui.support import Clock, monitoring
 from thinktui.core.recording import talkback
 from thinktui.core.storage.holds import Wait
 from thinktui.machines.cache import SessionCache
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 from thinktui.view.session_list import SessionList
 from thinktui.view.state import Monitor
@@ -198,7 +199,7 @@ def test_each_need_alerts_once_and_nothing_from_before_the_start(spool):
     ask(at_work(spool, "earlier"))
     finish(at_work(spool, "finished"))
     agent = at_work(spool, "job")
-    monitor = Monitor(LocalMachine(spool.root))
+    monitor = Monitor(Machines(LocalMachine(spool.root)))
     monitor.sessions.catch_up(30)
     assert alerts() == []
     question = ask(agent)
@@ -267,11 +268,11 @@ async def test_what_is_unread_stays_marked_after_a_restart(agent, spool):
 
 def test_a_session_that_only_passes_by_at_start_up_stays_unread(agent, spool):
     spool.create()
-    Monitor(LocalMachine(spool.root)).unread.marks.save()
+    Monitor(Machines(LocalMachine(spool.root))).unread.marks.save()
     ask(at_work(spool, "asker"))
     agent.chain("the newest, and unread")
     os.utime(path_of(spool), (time.time() + 1,) * 2)
-    monitor = Monitor(LocalMachine(spool.root))
+    monitor = Monitor(Machines(LocalMachine(spool.root)))
     while monitor.sessions.is_behind:
         monitor.catch_up()
     assert [monitor.file_id[:5], monitor.unread.count(path_of(spool).stem)] == ["asker", 1]

@@ -8,6 +8,7 @@ from tests.support import SERVER, STEPS, Agent, run, run_json, step, stored, tho
 from tests.ui.support import Clock, monitoring
 from thinktui.core.storage import trash, watch
 from thinktui.demo.stage import running_demo
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 from thinktui.view.state import Monitor
 
@@ -82,7 +83,7 @@ async def test_follow_stays_with_a_live_session_and_counts_the_others(agent, spo
 def test_follow_lingers_on_a_conclusion(agent, spool):
     agent.step(1, total=2)
     clock = Clock()
-    monitor = Monitor(LocalMachine(spool.root), clock)
+    monitor = Monitor(Machines(LocalMachine(spool.root)), clock)
     job = monitor.file_id
     agent.step(2, "the conclusion", total=2)
     agent.step(1, session_id="other")

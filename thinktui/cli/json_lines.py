@@ -14,6 +14,7 @@ from thinktui.core.model.entries import (
     Reply,
     kind_of,
 )
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.identity import is_folder, project_of
 from thinktui.core.model.outcome import outcome_of
 from thinktui.core.model.session import Session
@@ -44,6 +45,7 @@ def session_json(cache: SessionCache, file_id: str, item: Trashed | None) -> str
         "title": well_formed(digest.title),
         "project": digest.project_name,
         "project_path": digest.project if is_folder(digest.project) else None,
+        "machine": digest.machine or None,
         "git_branch": digest.git_branch,
         "client": digest.client,
         "status": standing.status,
@@ -70,6 +72,8 @@ def entry_json(file_id: str, entry: Entry, session: Session) -> str:
         "session_id": entry.session.name,
         "project": project_of(entry),
     }
+    if machine := machine_of(file_id):
+        facts["machine"] = machine
     if isinstance(entry, Action) and entry.answered_by:
         facts["answered_by"] = entry.answered_by
     if isinstance(entry, Action) and (entry.category == "edit" or entry.files):

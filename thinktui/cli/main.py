@@ -20,6 +20,7 @@ _MODULES = {
     "clearing": ("clear", "restore", "purge"),
     "talking": ("reply", "jump", "withdraw", "hold", "release"),
     "setup": ("install", "uninstall", "doctor", "completion"),
+    "other_machines": ("machine", "link"),
     "monitor": ("demo",),
     "main": ("help",),
 }
@@ -28,7 +29,7 @@ _GROUPS = {
     "Talk back": ("reply", "withdraw", "hold", "release", "jump"),
     "Bring in and share": ("sync", "import", "export"),
     "Clear": ("clear", "restore", "purge"),
-    "Set up": ("install", "uninstall", "doctor", "completion", "help"),
+    "Set up": ("install", "uninstall", "doctor", "machine", "completion", "help"),
 }
 
 
@@ -36,7 +37,7 @@ class _Commands(click.Group):
     """Loads a command when it is asked for, and suggests one for a name that is mistyped."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return [name for names in _GROUPS.values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         for module, names in _MODULES.items():
@@ -63,7 +64,7 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         names = self.list_commands(ctx)
-        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+        if self.get_command(ctx, args[0]) is None and not args[0].startswith("-") and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
             near = get_close_matches(args[0].lower(), names, n=1)

@@ -11,7 +11,7 @@ from typing import get_args
 
 import click
 
-from thinktui.cli.common import emit, json_option, session_argument, spool_option
+from thinktui.cli.common import catch_up, emit, json_option, machines_option, named_session, session_argument
 from thinktui.cli.json_lines import entry_json, session_json
 from thinktui.cli.printing import printable, table, width
 from thinktui.core.model.digest import Digest
@@ -23,7 +23,6 @@ from thinktui.core.model.entries import (
     Step,
     kind_of,
 )
-from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.git import find_repository
 from thinktui.core.model.identity import is_folder
 from thinktui.core.model.query import FILTER_HINT, Query
@@ -31,8 +30,7 @@ from thinktui.core.model.session import Session
 from thinktui.core.model.standing import Need, Status
 from thinktui.core.model.text import duration, one_line
 from thinktui.machines.contract import SessionCache, Trashed
-from thinktui.machines.local import LocalMachine
-from thinktui.machines.lookup import find_session
+from thinktui.machines.every import Machines
 from thinktui.render.printed import printed_entry, printed_session
 from thinktui.render.prose import hits as hit_marks
 from thinktui.render.sessions import cleared_by, concerns
@@ -42,6 +40,7 @@ from thinktui.view.rows import lone_row
 
 _EXCERPT_CHARACTERS = 120
 _LATER_COLUMNS = ("STEPS", "CALLS", "AGE", "PROJECT", "CLIENT", "NAME")
+_STATUS_MARKS = {"needs_you": "?", "your_turn": "❯", "working": "●", "unreachable": "⋯"}
 _NEEDS_NOTED: dict[Need | None, str] = {"your_turn": "your turn", "error": "error", "clash": "clash"}
 
 
@@ -63,9 +62,9 @@ _NEEDS_NOTED: dict[Need | None, str] = {"your_turn": "your turn", "error": "erro
 )
 @click.option("--trash", "in_trash", is_flag=True, help="List cleared sessions instead.")
 @json_option
-@spool_option
+@machines_option
 def ls_command(
-    machine: LocalMachine,
+    machines: Machines,
     project: str | None,
     statuses: tuple[str, ...],
     needs: tuple[str, ...],
@@ -73,8 +72,9 @@ def ls_command(
     as_json: bool,
 ) -> None:
     """List sessions, newest first."""
-    cache = machine.sessions(in_trash=True) if in_trash else _cache_for_this_command(machine)
-    items = {item.id: item for item in machine.trashed()} if in_trash else {}
+    catch_up(machines)
+    cache = machines.sessions(in_trash=True) if in_trash else _cache_for_this_command(machines)
+    items = {item.id: item for item in machines.trashed()} if in_trash else {}
     ids: Iterable[str] = items if in_trash else cache.newest_first()
     if project:
         is_meant = _project_test(project)
@@ -93,41 +93,47 @@ def ls_command(
         is_narrowed = project or statuses or needs
         folder = "trash" if in_trash else "sessions"
         which = "matching sessions" if is_narrowed else "sessions"
-        click.echo(f"No {which} in {one_line(str(machine.root / folder))}", err=True)
+        click.echo(f"No {which} in {one_line(str(machines.here.root / folder))}", err=True)
 
 
 @click.command("status")
 @json_option
-@spool_option
-def status_command(machine: LocalMachine, as_json: bool) -> None:
-    """Print one short line for a status bar, such as `?2 ❯1 ●3`: needs you, your turn, at work."""
-    cache = _cache_for_this_command(machine)
+@machines_option
+def status_command(machines: Machines, as_json: bool) -> None:
+    """Print one short line for a status bar, such as `?2 ❯1 ●3`: needs you, your turn, at work.
+
+    `⋯1` counts the other machines that cannot be reached.
+    """
+    machines.keep_linked()
+    cache = _cache_for_this_command(machines)
     counts = {"needs_you": 0, "your_turn": 0, "working": 0}
-    for standing in map(cache.standing, cache.recent()):
+    for standing in map(cache.standing, cache.maybe_active()):
         if standing.need == "your_turn":
             counts["your_turn"] += 1
         elif standing.need:
             counts["needs_you"] += 1
         elif standing.is_at_work:
             counts["working"] += 1
-    line = " ".join(f"{mark}{count}" for mark, count in zip("?❯●", counts.values(), strict=True) if count)
+    if machines.others:
+        counts["unreachable"] = len(machines.troubles())
+    line = " ".join(f"{_STATUS_MARKS[name]}{count}" for name, count in counts.items() if count)
     emit([json.dumps(counts) if as_json else line])
 
 
-def _cache_for_this_command(machine: LocalMachine) -> SessionCache:
-    cache = click.get_current_context().with_resource(machine.sessions_for_a_command())
-    cache.refresh(machine.check(map(cache.digest, cache.recent())))
+def _cache_for_this_command(machines: Machines) -> SessionCache:
+    cache = click.get_current_context().with_resource(machines.sessions_for_a_command())
+    cache.refresh(machines.check(map(cache.digest, cache.maybe_active())))
     return cache
 
 
 def _project_test(wanted: str) -> Callable[[Digest], bool]:
     path = os.path.expanduser(wanted)
     if not is_folder(path) and not (os.path.isdir(path) and (path in (".", "..") or os.path.dirname(path))):
-        return lambda digest: wanted.lower() in digest.project_name.lower()
+        return lambda digest: wanted.lower() in digest.place.lower()
     # An agent's project is the folder that it was started in, or the repository around that.
     folder = os.path.realpath(path)
     root, _ = find_repository(folder) or (folder, None)
-    return lambda digest: digest.project in (wanted, folder, root)
+    return lambda digest: digest.project in ((wanted,) if digest.machine else (wanted, folder, root))
 
 
 def _cells(cache: SessionCache, file_id: str, item: Trashed | None) -> list[str]:
@@ -144,7 +150,7 @@ def _cells(cache: SessionCache, file_id: str, item: Trashed | None) -> list[str]
         str(digest.steps or "-"),
         str(digest.actions or "-"),
         duration(age),
-        one_line(digest.project_name, 30),
+        one_line(digest.place, 30),
         one_line(digest.client, 30),
         one_line(digest.title, 60) + notes,
     ]
@@ -153,12 +159,12 @@ def _cells(cache: SessionCache, file_id: str, item: Trashed | None) -> list[str]
 @click.command("show")
 @session_argument()
 @json_option
-@spool_option
-def show_command(machine: LocalMachine, session: str, as_json: bool) -> None:
+@machines_option
+def show_command(machines: Machines, session: str, as_json: bool) -> None:
     """Print what a session's agent thought and did."""
-    file_id = find_session(machine, session)
-    machine.check([machine.sessions().digest(file_id)])
-    found = machine.session(file_id)
+    file_id = named_session(machines, session)
+    machines.check([machines.sessions().digest(file_id)])
+    found = machines.session(file_id)
     if as_json:
         emit(entry_json(file_id, entry, found) for entry in found.timeline())
     else:
@@ -170,19 +176,25 @@ def show_command(machine: LocalMachine, session: str, as_json: bool) -> None:
 @click.command("tail")
 @session_argument(required=False)
 @json_option
-@spool_option
-def tail_command(machine: LocalMachine, session: str | None, as_json: bool) -> None:
+@machines_option
+def tail_command(machines: Machines, session: str | None, as_json: bool) -> None:
     """Print new entries as they come, until interrupted.
 
     An action is printed when it ends, and before that if it asks for permission.
     """
-    only = find_session(machine, session) if session else None
-    cache = machine.sessions()
+    from thinktui.cli.syncing import follow_if_asked
+
+    only = named_session(machines, session) if session else None
+    cache = machines.sessions()
     labels = Labels(cache)
     if sys.stdout.isatty():
-        click.echo(f"Following {one_line(only or str(machine.root))}. Ctrl+C stops.", err=True)
-    _sync_if_asked(machine, cache)
-    changes = machine.changes(cache, Event())
+        click.echo(f"Following {one_line(only or str(machines.here.root))}. Ctrl+C stops.", err=True)
+    stop = Event()
+    syncing = Thread(target=follow_if_asked, args=(machines.here, cache, stop), daemon=True)
+    syncing.start()
+    click.get_current_context().call_on_close(syncing.join)
+    click.get_current_context().call_on_close(stop.set)
+    changes = machines.changes(cache, stop)
     if only:
         changes = (ids & {only} for ids in changes)
     arrivals = (arrival for ids in changes for arrival in cache.refresh(ids).arrivals)
@@ -191,27 +203,6 @@ def tail_command(machine: LocalMachine, session: str | None, as_json: bool) -> N
             emit([entry_json(file_id, entry, cache.followed(file_id))])
         else:
             emit(map(printable, printed_entry(lone_row(file_id, entry), labels.of(file_id, entry), width())))
-
-
-def _sync_if_asked(machine: LocalMachine, cache: SessionCache) -> None:
-    from thinktui.machines import transcripts
-    from thinktui.settings.config import Config
-
-    try:
-        config = Config(machine)
-    except ThinktuiError as error:
-        click.echo(f"thinktui: no transcripts are read: {one_line(str(error))}", err=True)
-        return
-    if config.passed_over:
-        click.echo(f"thinktui: {config.passed_over}", err=True)
-    if config.sync:
-        stop = Event()
-        reader = Thread(
-            target=lambda: transcripts.follow(machine, cache, config.sync, stop, lambda *_: None), daemon=True
-        )
-        reader.start()
-        click.get_current_context().call_on_close(reader.join)
-        click.get_current_context().call_on_close(stop.set)
 
 
 def _worth_printing(arrivals: Iterable[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
@@ -228,25 +219,26 @@ def _worth_printing(arrivals: Iterable[tuple[str, Entry]]) -> Iterator[tuple[str
 @click.command("search", epilog=f"Filters: {FILTER_HINT}")
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
 @json_option
-@spool_option
-def search_command(machine: LocalMachine, words: tuple[str, ...], as_json: bool) -> None:
+@machines_option
+def search_command(machines: Machines, words: tuple[str, ...], as_json: bool) -> None:
     """Find thoughts, prompts and actions in every session.
 
     All words must occur, in any case; "double quotes" keep a phrase together.
     """
     query = Query(" ".join(words), time.time())
+    catch_up(machines)
     is_found = False
-    for file_id, hits in machine.search(query):
+    for file_id, hits in machines.search(query):
         if hits:
             is_found = True
-            emit(_json_lines(machine, file_id, hits) if as_json else _text_lines(one_line(file_id), hits, query))
+            emit(_json_lines(machines, file_id, hits) if as_json else _text_lines(one_line(file_id), hits, query))
     if not is_found and sys.stdout.isatty():
         click.echo("Nothing found", err=True)
 
 
-def _json_lines(machine: LocalMachine, file_id: str, hits: list[Entry]) -> list[str]:
+def _json_lines(machines: Machines, file_id: str, hits: list[Entry]) -> list[str]:
     # Only a reply's state is not in the entry itself.
-    session = machine.session(file_id) if any(isinstance(hit, Reply) for hit in hits) else Session()
+    session = machines.session(file_id) if any(isinstance(hit, Reply) for hit in hits) else Session()
     return [entry_json(file_id, hit, session) for hit in hits]
 
 

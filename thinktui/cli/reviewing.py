@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import click
 
-from thinktui.cli.common import emit, json_option, session_argument, spool_option
+from thinktui.cli.common import emit, json_option, machines_option, named_session, session_argument
 from thinktui.cli.json_lines import turn_json
 from thinktui.cli.printing import printable, width
 from thinktui.core.model.changes import NetChange, needs_git_header, unified
@@ -17,8 +17,7 @@ from thinktui.core.model.identity import is_folder
 from thinktui.core.model.outcome import Outcome, outcome_of
 from thinktui.core.model.text import one_line, plural, visible
 from thinktui.core.model.turns import Turn
-from thinktui.machines.local import LocalMachine
-from thinktui.machines.lookup import find_session
+from thinktui.machines.every import Machines
 from thinktui.render.outcome import outcome_line
 from thinktui.render.spans import Line, spread
 
@@ -34,10 +33,10 @@ _STYLES = {"+": "success", "-": "error", "@": "accent"}
 @click.command("turns")
 @session_argument()
 @json_option
-@spool_option
-def turns_command(machine: LocalMachine, session: str, as_json: bool) -> None:
+@machines_option
+def turns_command(machines: Machines, session: str, as_json: bool) -> None:
     """List a session's turns: each prompt, what it changed and how the tests stood."""
-    turns = enumerate(_turns(machine, session), 1)
+    turns = enumerate(_turns(machines, session), 1)
     emit(turn_json(number, turn) if as_json else printable(_turn_line(number, turn)) for number, turn in turns)
 
 
@@ -51,10 +50,10 @@ def _turn_line(number: int, turn: Turn) -> Line:
 @click.command("diff")
 @session_argument()
 @click.option("--turn", "number", type=int, metavar="N", help="Only this turn, as `thinktui turns` numbers it.")
-@spool_option
-def diff_command(machine: LocalMachine, session: str, number: int | None) -> None:
+@machines_option
+def diff_command(machines: Machines, session: str, number: int | None) -> None:
     """Print the net diff of a session's changes, for `git apply`. Where it may not be exact, stderr says why."""
-    turns = _turns(machine, session)
+    turns = _turns(machines, session)
     if number is not None and not 1 <= number <= len(turns):
         raise ThinktuiError(f"there is no turn {number}: the session has {plural(len(turns), 'turn')}")
     outcome = outcome_of(turns if number is None else [turns[number - 1]])
@@ -73,12 +72,12 @@ def diff_command(machine: LocalMachine, session: str, number: int | None) -> Non
         emit([diff], end="")
 
 
-def _turns(machine: LocalMachine, session: str) -> list[Turn]:
-    file_id = find_session(machine, session)
-    found = machine.session(file_id)
+def _turns(machines: Machines, session: str) -> list[Turn]:
+    file_id = named_session(machines, session)
+    found = machines.session(file_id)
     if found.activity.is_reachable:
-        machine.look(digest_of(file_id, found, datetime.now(UTC)))
-        found = machine.session(file_id)
+        machines.of(file_id).look(digest_of(file_id, found, datetime.now(UTC)))
+        found = machines.session(file_id)
     return found.activity.numbered_turns
 
 

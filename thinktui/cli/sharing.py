@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from thinktui import clients
-from thinktui.cli.common import emit, say, session_argument, spool_option
+from thinktui.cli.common import emit, machines_option, named_session, say, session_argument, spool_option
 from thinktui.core.model.entries import Reported
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import Project
 from thinktui.core.model.text import one_line, plural
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
-from thinktui.machines.lookup import find_session
 from thinktui.machines.transcripts import NothingInIt, Tally, import_transcript
 from thinktui.sharing.document import Document
 from thinktui.sharing.export import FORMATS, write_file, write_into_folder
@@ -25,10 +25,11 @@ from thinktui.sharing.json_file import BadFile
 @click.option("--format", "form", type=click.Choice(list(FORMATS)), help="Default: by the file's ending, else md.")
 @click.option("-o", "--output", type=click.Path(), help="A file to write, or a folder for one named after the title.")
 @click.option("--raw", is_flag=True, help="Do not mask keys, tokens and passwords.")
-@spool_option
-def export_command(machine: LocalMachine, session: str, form: str | None, output: str | None, raw: bool) -> None:
+@machines_option
+def export_command(machines: Machines, session: str, form: str | None, output: str | None, raw: bool) -> None:
     """Write a session as Markdown, JSON, HTML or Mermaid."""
-    source = machine.sessions().file_of(find_session(machine, session))
+    file_id = named_session(machines, session)
+    source = machines.sessions().file_of(file_id)
     document = Document(source, raw=raw)
     target = Path(os.path.expanduser(output)) if output and output != "-" else None
     if target is None:

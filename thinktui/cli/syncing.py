@@ -2,15 +2,17 @@
 
 import sys
 from contextlib import suppress
+from threading import Event
 
 import click
 
 from thinktui import clients
-from thinktui.cli.common import duration_option, emit, spool_option
+from thinktui.cli.common import duration_option, emit, spool_option, warn
 from thinktui.clients import Client
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line, plural
 from thinktui.machines import transcripts
+from thinktui.machines.contract import SessionCache
 from thinktui.machines.local import LocalMachine
 from thinktui.machines.transcripts import Outcome
 from thinktui.settings.config import Config
@@ -44,6 +46,19 @@ def sync_command(machine: LocalMachine, name: str | None, since: float) -> None:
     with suppress(ThinktuiError):  # `doctor` and the monitor tell of a broken config.toml.
         config = Config(machine)
         emit(filter(None, (config.passed_over, machine.clear_the_old(config.keep_days))))
+
+
+def follow_if_asked(machine: LocalMachine, sessions: SessionCache, stop: Event) -> None:
+    """Until stopped, if config.toml has `sync`."""
+    try:
+        config = Config(machine)
+    except ThinktuiError as error:
+        warn(f"no transcripts are read: {error}")
+        return
+    if config.passed_over:
+        warn(config.passed_over)
+    if config.sync:
+        transcripts.follow(machine, sessions, config.sync, stop, lambda *_: None)
 
 
 def _report(client: Client, outcomes: list[Outcome]) -> list[str]:

@@ -6,13 +6,12 @@ import time
 
 import click
 
-from thinktui.cli.common import say, session_argument, spool_option
+from thinktui.cli.common import machines_option, named_session, say, session_argument
 from thinktui.core.model.entries import Reply
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.replies import MAX_REPLY_CHARACTERS, check_reachable
 from thinktui.core.model.text import one_line
-from thinktui.machines.local import LocalMachine
-from thinktui.machines.lookup import find_session
+from thinktui.machines.every import Machines
 
 _WAKING_SECONDS = 10
 
@@ -20,16 +19,16 @@ _WAKING_SECONDS = 10
 @click.command("reply")
 @session_argument()
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
-@spool_option
-def reply_command(machine: LocalMachine, session: str, words: tuple[str, ...]) -> None:
+@machines_option
+def reply_command(machines: Machines, session: str, words: tuple[str, ...]) -> None:
     """Send a message to a session's agent. It goes with the agent's next call, or wakes an idle client.
 
     With - as TEXT, the message is read from stdin.
     """
-    file_id = find_session(machine, session)
-    check_reachable(machine.session(file_id))
-    sent = machine.reply(file_id, _read_reply() if words == ("-",) else " ".join(words))
-    sessions, deadline = machine.sessions(), time.monotonic() + _WAKING_SECONDS
+    file_id = named_session(machines, session)
+    check_reachable(machines.session(file_id))
+    sent = machines.of(file_id).reply(file_id, _read_reply() if words == ("-",) else " ".join(words))
+    sessions, deadline = machines.sessions(), time.monotonic() + _WAKING_SECONDS
     while sent == "waking" and sessions.session(file_id).queued and time.monotonic() < deadline:
         time.sleep(0.05)
         sessions.refresh([file_id])
@@ -54,35 +53,37 @@ def _read_reply() -> str:
 
 @click.command("jump")
 @session_argument()
-@spool_option
-def jump_command(machine: LocalMachine, session: str) -> None:
+@machines_option
+def jump_command(machines: Machines, session: str) -> None:
     """Focus the terminal pane in which a session's agent runs."""
-    machine.jump(machine.sessions().digest(find_session(machine, session)))
+    file_id = named_session(machines, session)
+    if step_left := machines.of(file_id).jump(machines.sessions().digest(file_id)):
+        say(step_left)
 
 
 @click.command("withdraw")
 @session_argument()
-@spool_option
-def withdraw_command(machine: LocalMachine, session: str) -> None:
+@machines_option
+def withdraw_command(machines: Machines, session: str) -> None:
     """Take back the newest reply that is still queued."""
-    reply = machine.withdraw(find_session(machine, session))
-    say(f"Withdrew: {one_line(reply.thought, 100)}")
+    file_id = named_session(machines, session)
+    say(f"Withdrew: {one_line(machines.of(file_id).withdraw(file_id), 100)}")
 
 
 @click.command("hold")
 @session_argument()
-@spool_option
-def hold_command(machine: LocalMachine, session: str) -> None:
+@machines_option
+def hold_command(machines: Machines, session: str) -> None:
     """Make a session's next call wait. A reply, a release or a time-out lets it go."""
-    file_id = find_session(machine, session)
-    machine.hold(file_id)
+    file_id = named_session(machines, session)
+    machines.of(file_id).hold(file_id)
     say(f"Holding the next call of {file_id}")
 
 
 @click.command("release")
 @session_argument()
-@spool_option
-def release_command(machine: LocalMachine, session: str) -> None:
+@machines_option
+def release_command(machines: Machines, session: str) -> None:
     """End a hold."""
-    file_id = find_session(machine, session)
-    say(one_line(f"Released {file_id}" if machine.release(file_id) else f"{file_id} was not held"))
+    file_id = named_session(machines, session)
+    say(one_line(f"Released {file_id}" if machines.of(file_id).release(file_id) else f"{file_id} was not held"))

@@ -225,6 +225,8 @@ class Request:
     folder: str = ""
     also_denied: int = 0
     """How many other requests the client denies with this one."""
+    can_be_allowed = True
+    """False on another machine, where it can only be denied."""
 
     def is_open(self) -> bool:
         raise NotImplementedError

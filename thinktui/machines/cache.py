@@ -3,22 +3,26 @@
 import heapq
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from thinktui.core.model.digest import ABANDONED_SECONDS, Digest, digest_of
 from thinktui.core.model.entries import Entry
 from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.session import Session
 from thinktui.core.model.standing import Standing, Surroundings, standing_of
 from thinktui.core.storage import holds, presence
 from thinktui.core.storage.reader import SessionReader, read_session
 from thinktui.core.storage.spool import FileStat, SessionFolder, Spool
-from thinktui.machines.clashes import Clash, clash_among, may_clash
+from thinktui.machines.clashes import clash_among, may_clash
+from thinktui.machines.mirror import Facts, LinkState, Mirror
 from thinktui.machines.news import NewLines
 from thinktui.machines.session_file import SessionFile
 
@@ -41,9 +45,14 @@ class SessionCache:
     """It keeps a digest of every session that was looked at, and the latest sessions themselves within a budget."""
 
     def __init__(
-        self, spool: Spool, folder: SessionFolder | None = None, clock: Callable[[], float] = time.time
+        self,
+        spool: Spool,
+        folder: SessionFolder | None = None,
+        clock: Callable[[], float] = time.time,
+        mirrors: Mapping[str, Mirror] | None = None,
     ) -> None:
         self._spool = spool
+        self._mirrors = {} if mirrors is None else mirrors
         self._folder = folder or spool.sessions
         self.clock = clock
         self.stats = self._folder.stats()
@@ -56,7 +65,10 @@ class SessionCache:
         """Such as the tree's session and a search hit's. They stay, however large."""
         self._unreadable: dict[str, str] = {}
         self._unreported: dict[str, list[Entry]] = {}
+        self.links: dict[str, LinkState] = {}
+        self._stirred: set[str] = set()
         self.check_servers()
+        self._stirred.clear()
 
     def newest_first(self) -> list[str]:
         return sorted(self.stats, key=self.stats.__getitem__, reverse=True)
@@ -65,11 +77,31 @@ class SessionCache:
         return SessionFile(self._folder.path(file_id), file_id)
 
     def is_recent(self, file_id: str) -> bool:
-        """Only such a session, or a held one, may still be at work or need the user."""
         return self.clock() - self.stats[file_id].modified < ABANDONED_SECONDS
 
-    def recent(self) -> list[str]:
-        return [id for id in self.stats if self.is_recent(id) or id in self.holds]
+    def may_be_active(self, file_id: str) -> bool:
+        """Only such a session may be at work or need the user. Another machine says which of its own are."""
+        if link := self._link_of(file_id):
+            return not link.trouble and file_id in link.facts
+        return self.is_recent(file_id) or file_id in self.holds
+
+    def maybe_active(self) -> list[str]:
+        return list(filter(self.may_be_active, self.stats))
+
+    def take_stirred(self) -> set[str]:
+        """The sessions of other machines whose standing may have changed, with no change to their files."""
+        stirred, self._stirred = self._stirred, set()
+        return stirred & self.stats.keys()
+
+    def unreachable(self, file_id: str) -> str:
+        """Why its machine is; empty if it is not."""
+        link = self._link_of(file_id)
+        return link.trouble_of(file_id) if link else ""
+
+    def first_seen(self, file_id: str) -> float:
+        """When its machine was first reached, by that machine's clock."""
+        link = self._link_of(file_id)
+        return link.first_seen if link else 0
 
     def session(self, file_id: str) -> Session:
         if file_id not in self._asked_for:
@@ -88,7 +120,9 @@ class SessionCache:
         if file_id not in self.digests:
             reader, stat = self._readers.get(file_id) or self._read(file_id), self.stats.get(file_id)
             modified = datetime.fromtimestamp(stat.modified if stat else 0, UTC)
-            self.digests[file_id] = digest_of(file_id, reader.session, modified)
+            skew = self._skew_of(file_id)
+            digest = digest_of(file_id, reader.session, modified - skew)
+            self.digests[file_id] = replace(digest, updated_at=digest.updated_at + skew) if skew else digest
         return self.digests[file_id]
 
     def passing_digests(self, file_ids: Iterable[str]) -> dict[str, tuple[FileStat, Digest]]:
@@ -106,30 +140,54 @@ class SessionCache:
         return self.digest(file_id).skipped or self._unreadable.get(file_id, "")
 
     def standing(self, file_id: str) -> Standing:
-        return self._standing(file_id, has_clash=self.clash_of(file_id) is not None)
+        around = self.surroundings(file_id)._replace(has_clash=bool(self.clash_of(file_id)))
+        return standing_of(self.digest(file_id), around)
 
-    def clash_of(self, file_id: str) -> Clash | None:
+    def surroundings(self, file_id: str) -> Surroundings:
+        """Without any clash, which depends on how other sessions stand."""
+        digest, now, is_held = self.digest(file_id), self.clock(), file_id in self.holds
+        if link := self._link_of(file_id):
+            facts = link.facts.get(file_id)
+            is_running = facts.is_running if facts else digest.runner in link.servers
+            return Surroundings(now, is_running, is_held, is_unreachable=bool(link.trouble_of(file_id)))
+        # After so long its process id may be another's, and to ask about thousands would slow a listing.
+        is_abandoned = digest.phase is not None and now - digest.updated_at.timestamp() > ABANDONED_SECONDS
+        if is_abandoned or not digest.runner:
+            return Surroundings(now, False, is_held)
+        return Surroundings(now, self._is_running(digest.runner), is_held)
+
+    def clash_of(self, file_id: str) -> str:
+        """In words; empty if it has none."""
+        if link := self._link_of(file_id):
+            return link.facts.get(file_id, Facts()).clash
         digest = self.digest(file_id)
         if not may_clash(digest, self.clock()):
-            return None
-        return clash_among(digest, self._open_among(takewhile(self.is_recent, self.newest_first()), but=file_id))
+            return ""
+        clash = clash_among(digest, self._open_beside(file_id, takewhile(self.is_recent, self.newest_first())))
+        return clash.words if clash else ""
 
     def shared_files(self, file_id: str) -> dict[str, str]:
         """By the absolute path of each file that another open session has edited too, that session's title."""
         own = self.digest(file_id).uncommitted
-        if not own or not self._standing(file_id).is_open:
+        if not own or not self._is_open(file_id):
             return {}
         alike = [id for id, other in self.digests.items() if not own.keys().isdisjoint(other.uncommitted)]
-        others = self._open_among(alike, but=file_id)
+        others = self._open_beside(file_id, alike)
         return {path: other.title for other in others for path in own.keys() & other.uncommitted.keys()}
 
     def check_servers(self) -> None:
         """Look again at what changes without a session's file changing."""
-        self.holds = holds.all_current(self._spool)
+        self._look_at_the_links()
+        current = holds.all_current(self._spool)
+        for link in self.links.values():
+            if not link.trouble:
+                current |= {handle: facts.hold for handle, facts in link.facts.items() if facts.hold}
+        self.holds = current
         self._is_running: Callable[[str], bool] = lru_cache(None)(partial(presence.may_go_on, self._spool))
 
     def refresh(self, file_ids: Iterable[str]) -> Changes:
         changes = Changes([], [])
+        self._look_at_the_links()  # For their clocks.
         for file_id in file_ids:
             stat = self._folder.stat_of(file_id)
             if stat == self.stats.get(file_id):
@@ -149,20 +207,40 @@ class SessionCache:
         self.check_servers()
         return changes._replace(arrivals=list(_by_time(changes.arrivals)))
 
-    def _standing(self, file_id: str, *, has_clash: bool = False) -> Standing:
-        digest, now = self.digest(file_id), self.clock()
-        # After so long its process id may be another's, and to ask about thousands would slow a listing.
-        is_abandoned = digest.phase is not None and now - digest.updated_at.timestamp() > ABANDONED_SECONDS
-        is_running = bool(digest.runner) and not is_abandoned and self._is_running(digest.runner or "")
-        return standing_of(digest, Surroundings(now, is_running, file_id in self.holds, has_clash))
+    def _look_at_the_links(self) -> None:
+        before, self.links = self.links, {name: mirror.state() for name, mirror in list(self._mirrors.items())}
+        for name, link in self.links.items():
+            last = before.get(name, LinkState())
+            if (last.trouble, last.is_whole) != (link.trouble, link.is_whole):
+                self._stirred.update(id for id in self.stats if machine_of(id) == name)
+            elif last.facts is not link.facts:
+                self._stirred.update(handle for handle, _ in last.facts.items() ^ link.facts.items())
 
-    def _open_among(self, file_ids: Iterable[str], *, but: str) -> Iterator[Digest]:
-        return (self.digest(id) for id in file_ids if id != but and self._standing(id).is_open)
+    def _link_of(self, file_id: str) -> LinkState | None:
+        if not (machine := machine_of(file_id)):
+            return None
+        if machine in self.links:
+            return self.links[machine]
+        # It has just been removed, and its sessions are about to go.
+        return None if self._folder.stat_of(file_id) else LinkState(trouble="it has been removed")
+
+    def _skew_of(self, file_id: str) -> timedelta:
+        link = self._link_of(file_id)
+        return timedelta(seconds=link.skew if link else 0)
+
+    def _is_open(self, file_id: str) -> bool:
+        return standing_of(self.digest(file_id), self.surroundings(file_id)).is_open
+
+    def _open_beside(self, file_id: str, others: Iterable[str]) -> Iterator[Digest]:
+        """Two machines may have the same paths."""
+        for other in others:
+            if other != file_id and machine_of(other) == machine_of(file_id) and self._is_open(other):
+                yield self.digest(other)
 
     def _read(self, file_id: str) -> SessionReader[Session]:
         reader = self._readers.pop(file_id, None) or SessionReader(self._folder.path(file_id), Session)
         try:
-            if lines := self._new_lines.read(file_id, reader):
+            if lines := self._new_lines.read(file_id, reader, self._skew_of(file_id)):
                 self._unreported.setdefault(file_id, []).extend(reader.session.entries_of(lines))
             self._unreadable.pop(file_id, None)
         except SpoolError as error:

@@ -9,8 +9,9 @@ from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.session import Session, SessionShape
 from thinktui.core.storage import trash
 from thinktui.core.storage.reader import FoldT, SessionReader
-from thinktui.core.storage.spool import Spool
-from thinktui.machines.digests import RememberingCache
+from thinktui.core.storage.spool import SessionFolder, Spool
+from thinktui.machines.cache import SessionCache
+from thinktui.machines.digests import recall
 
 _START_BYTES = 16_384
 
@@ -24,7 +25,7 @@ class Candidate(NamedTuple):
     known_title: str | None = None
 
     @property
-    def own_id(self) -> str:
+    def full_id(self) -> str:
         return self.trashed.id if self.trashed else self.file_id
 
     def name(self) -> str | None:
@@ -42,13 +43,12 @@ class Candidate(NamedTuple):
         return reader.session
 
 
-def present(spool: Spool) -> list[Candidate]:
+def present(spool: Spool, sessions: SessionCache) -> list[Candidate]:
     """Newest first."""
-    cache = RememberingCache(spool)
-    titles = {file_id: digest.title for file_id, digest in cache.digests.items()}
-    return [Candidate(id, spool.sessions.path(id), known_title=titles.get(id)) for id in cache.newest_first()]
+    recall(spool, sessions)
+    titles = {file_id: digest.title for file_id, digest in sessions.digests.items()}
+    return [Candidate(id, sessions.file_of(id).path, known_title=titles.get(id)) for id in sessions.newest_first()]
 
 
-def cleared(spool: Spool) -> list[Candidate]:
-    """Most recently cleared first."""
-    return [Candidate(item.file_id, spool.trash.path(item.id), item) for item in trash.contents(spool)]
+def cleared(folder: SessionFolder, items: list[trash.Trashed]) -> list[Candidate]:
+    return [Candidate(item.file_id, folder.path(item.id), item) for item in items]

@@ -1,32 +1,28 @@
-"""What the monitor and the commands may ask of a machine.
+"""What the monitor and the commands may ask of a machine. `every.py` finds a session's machine, and does the reading.
 
-Sessions are read from local files, and that takes no lock. Everything else may wait for a lock or for a client, so
+Sessions are read from local files, and that takes no lock. All else here may wait for a lock, a client or a link, so
 the monitor never asks for it on the thread that draws. Arguments and results are plain data.
 """
 
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from threading import Event
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from thinktui.core.model.digest import Digest
-from thinktui.core.model.entries import Action, Entry, Reply
+from thinktui.core.model.entries import Action, Entry
 from thinktui.core.model.errors import ThinktuiError
-from thinktui.core.model.query import Query
-from thinktui.core.model.session import Session
 from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.trash import EXPIRY_SECONDS, Trashed
 from thinktui.machines.cache import Changes, SessionCache
 
 if TYPE_CHECKING:
     from thinktui.clients.contract import Request
-    from thinktui.machines.candidates import Candidate
 
-__all__ = ["EXPIRY_SECONDS", "CannotAnswer", "Changes", "Hold", "Machine", "Sent", "SessionCache", "Trashed"]
+__all__ = ["EXPIRY_SECONDS", "CannotAnswer", "Changes", "Clearer", "Hold", "Machine", "Sent", "SessionCache", "Trashed"]
 
 Sent = Literal["queued", "waking", "idle", "stranded"]
 """How a reply stands: it goes with the next call, its client is being woken or cannot be, or its agent has stopped."""
+Clearer = Literal["monitor", "command-line"]
 
 
 class CannotAnswer(ThinktuiError):
@@ -34,37 +30,16 @@ class CannotAnswer(ThinktuiError):
 
 
 class Machine(ABC):
-    """A session is named by its file id. What fails raises `ThinktuiError`, with words for the user."""
+    """A session is named by its handle. What fails raises `ThinktuiError`, with words for the user."""
 
     # Reading.
-
-    @abstractmethod
-    def sessions(self, clock: Callable[[], float] = time.time, *, in_trash: bool = False) -> SessionCache:
-        """Their digests, how each stands, and the sessions themselves."""
-
-    @abstractmethod
-    def session(self, file_id: str) -> Session:
-        """Read afresh."""
-
-    @abstractmethod
-    def changes(self, sessions: SessionCache, stop: Event) -> Iterator[set[str]]:
-        """The ids to refresh, until stopped. An empty set means that something else changed, such as a hold."""
 
     @abstractmethod
     def moved_to(self, file_id: str) -> str | None:
         """The session that this one became, when its agent named it."""
 
     @abstractmethod
-    def search(self, query: Query) -> Iterator[tuple[str, list[Entry]]]:
-        """Each session's id and hits, newest session first. Sessions without any come too, so a caller can stop."""
-
-    @abstractmethod
-    def candidates(self, *, in_trash: bool = False) -> "list[Candidate]":
-        """What a name typed by the user may mean, newest first."""
-
-    @abstractmethod
-    def trashed(self) -> list[Trashed]:
-        """Most recently cleared first."""
+    def trashed(self) -> list[Trashed]: ...
 
     # Asking the clients.
 
@@ -85,8 +60,8 @@ class Machine(ABC):
         """That of the chosen call if it is among those that are asking, and else the oldest."""
 
     @abstractmethod
-    def jump(self, digest: Digest) -> None:
-        """Where it cannot, the error says where the agent is, or how to bring it back."""
+    def jump(self, digest: Digest) -> str:
+        """Returns what the user must still do. An error says where the agent is, or how to bring it back."""
 
     @abstractmethod
     def is_in_view(self, digest: Digest) -> bool:
@@ -98,7 +73,8 @@ class Machine(ABC):
     def reply(self, file_id: str, text: str, about: Entry | None = None) -> Sent: ...
 
     @abstractmethod
-    def withdraw(self, file_id: str, seq: int | None = None) -> Reply: ...
+    def withdraw(self, file_id: str, seq: int | None = None) -> str:
+        """Returns the reply's text."""
 
     @abstractmethod
     def hold(self, file_id: str) -> None: ...
@@ -111,7 +87,7 @@ class Machine(ABC):
     def rename(self, file_id: str, title: str) -> None: ...
 
     @abstractmethod
-    def clear(self, file_ids: Iterable[str], by: str) -> list[Trashed]:
+    def clear(self, file_ids: Iterable[str], by: Clearer) -> list[Trashed]:
         """As one step for `undo`."""
 
     @abstractmethod

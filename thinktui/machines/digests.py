@@ -1,6 +1,8 @@
 """Digests that outlast a command, so that `ls` and a lookup need not read every file. Losing them is harmless."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import msgspec
 
@@ -20,26 +22,36 @@ class _Saved(msgspec.Struct):
     digests: dict[str, tuple[FileStat, Digest]]
 
 
-class RememberingCache(SessionCache):
-    """Call `save` when done."""
+def recall(spool: Spool, sessions: SessionCache) -> None:
+    with suppress(OSError, *DECODE_ERRORS):
+        saved = msgspec.json.decode(read_regular(spool.digests), type=_Saved)
+        if saved.version == __version__:
+            sessions.digests = {
+                id: digest for id, (stat, digest) in saved.digests.items() if sessions.stats.get(id) == stat
+            }
 
-    def __init__(self, spool: Spool) -> None:
-        super().__init__(spool)
-        with suppress(OSError, *DECODE_ERRORS):
-            saved = msgspec.json.decode(read_regular(spool.digests), type=_Saved)
-            if saved.version == __version__:
-                self.digests = {
-                    id: digest for id, (stat, digest) in saved.digests.items() if self.stats.get(id) == stat
-                }
-        self._loaded = self.digests.copy()
 
-    def save(self) -> None:
-        present = (id for id in self.digests if id in self.stats)
-        large = (id for id in present if self.stats[id].size > _WORTH_KEEPING_BYTES)
-        worth = (id for id in large if not self.trouble(id))
-        digests = {id: self.digests[id] for id in worth}
-        if digests != self._loaded:
-            # Looked at again, so that nothing of a session that was purged meanwhile is written back.
-            kept = {id: (self.stats[id], digest) for id, digest in digests.items() if self._folder.stat_of(id)}
-            with suppress(OSError, UnicodeError):
-                replace_file(self._spool.digests, msgspec.json.encode(_Saved(__version__, kept)))
+@contextmanager
+def remembered(spool: Spool, sessions: SessionCache) -> Iterator[SessionCache]:
+    recall(spool, sessions)
+    recalled = sessions.digests.copy()
+    try:
+        yield sessions
+    finally:
+        _save(spool, sessions, recalled)
+
+
+def _save(spool: Spool, sessions: SessionCache, recalled: dict[str, Digest]) -> None:
+    present = (id for id in sessions.digests if id in sessions.stats)
+    large = (id for id in present if sessions.stats[id].size > _WORTH_KEEPING_BYTES)
+    worth = (id for id in large if not sessions.trouble(id))
+    digests = {id: sessions.digests[id] for id in worth}
+    if digests != recalled:
+        # Looked at again, so that nothing of a session that was purged meanwhile is written back.
+        kept = {
+            id: (sessions.stats[id], digest)
+            for id, digest in digests.items()
+            if os.path.exists(sessions.file_of(id).path)
+        }
+        with suppress(OSError, UnicodeError):
+            replace_file(spool.digests, msgspec.json.encode(_Saved(__version__, kept)))

@@ -2,30 +2,25 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING
 
 from thinktui.core.model.digest import Digest
-from thinktui.core.model.entries import Action, Entry, Reply
-from thinktui.core.model.query import Query
-from thinktui.core.model.session import Session
+from thinktui.core.model.entries import Action, Entry
 from thinktui.core.recording import talkback
 from thinktui.core.storage import holds, presence, trash
 from thinktui.core.storage.leftovers import forget_the_old
-from thinktui.core.storage.reader import read_session
 from thinktui.core.storage.rewriting import NewFile
 from thinktui.core.storage.spool import Spool, default_root
-from thinktui.machines.contract import Machine, Sent, SessionCache, Trashed
-from thinktui.machines.monitor_files import Drafts, ReadMarks
+from thinktui.machines.contract import Clearer, Machine, Sent, SessionCache, Trashed
+from thinktui.machines.monitor_files import Drafts
 
 if TYPE_CHECKING:
     from thinktui.clients.contract import Request
     from thinktui.intake.hooked import Conversations
-    from thinktui.machines.candidates import Candidate
 
 
 _WINDOW_CHECK_SECONDS = 3
@@ -39,29 +34,8 @@ class LocalMachine(Machine):
         self.root: Path = self.spool.root
         self._windows_checked_at = 0.0
 
-    def sessions(self, clock: Callable[[], float] = time.time, *, in_trash: bool = False) -> SessionCache:
-        return SessionCache(self.spool, self.spool.trash if in_trash else None, clock)
-
-    def session(self, file_id: str) -> Session:
-        return read_session(self.spool.sessions.path(file_id))
-
-    def changes(self, sessions: SessionCache, stop: Event) -> Iterator[set[str]]:
-        from thinktui.core.storage.watch import watch
-
-        return watch(self.spool, sessions.stats, stop)
-
     def moved_to(self, file_id: str) -> str | None:
         return self.spool.moved_to(file_id)
-
-    def search(self, query: Query) -> Iterator[tuple[str, list[Entry]]]:
-        from thinktui.core.storage.search import search
-
-        return search(self.spool, query)
-
-    def candidates(self, *, in_trash: bool = False) -> "list[Candidate]":
-        from thinktui.machines import candidates
-
-        return candidates.cleared(self.spool) if in_trash else candidates.present(self.spool)
 
     def trashed(self) -> list[Trashed]:
         return trash.contents(self.spool)
@@ -103,10 +77,11 @@ class LocalMachine(Machine):
 
         return open_request(self.spool, digest, open_calls, chosen)
 
-    def jump(self, digest: Digest) -> None:
+    def jump(self, digest: Digest) -> str:
         from thinktui.machines import panes
 
         panes.jump(self.spool, digest)
+        return ""
 
     def is_in_view(self, digest: Digest) -> bool:
         from thinktui.machines import panes
@@ -118,8 +93,8 @@ class LocalMachine(Machine):
 
         return waking.send(self.spool, file_id, text, about)
 
-    def withdraw(self, file_id: str, seq: int | None = None) -> Reply:
-        return talkback.withdraw(self.spool, file_id, seq)
+    def withdraw(self, file_id: str, seq: int | None = None) -> str:
+        return talkback.withdraw(self.spool, file_id, seq).thought
 
     def hold(self, file_id: str) -> None:
         talkback.hold(self.spool, file_id)
@@ -130,7 +105,7 @@ class LocalMachine(Machine):
     def rename(self, file_id: str, title: str) -> None:
         talkback.rename(self.spool, file_id, title)
 
-    def clear(self, file_ids: Iterable[str], by: str) -> list[Trashed]:
+    def clear(self, file_ids: Iterable[str], by: Clearer) -> list[Trashed]:
         return trash.clear(self.spool, file_ids, by)
 
     def undo(self) -> list[str]:
@@ -151,14 +126,17 @@ class LocalMachine(Machine):
 
     @contextmanager
     def sessions_for_a_command(self) -> Iterator[SessionCache]:
-        """Their digests outlast it, so that the next command need not read every file."""
-        from thinktui.machines.digests import RememberingCache
+        """Its own alone. Their digests outlast the command."""
+        from thinktui.machines.digests import remembered
 
-        sessions = RememberingCache(self.spool)
-        try:
+        with remembered(self.spool, SessionCache(self.spool)) as sessions:
             yield sessions
-        finally:
-            sessions.save()
+
+    def select_pane(self, digest: Digest) -> str:
+        """For a user who is elsewhere. Returns the command that attaches to it, if there is one."""
+        from thinktui.machines import panes
+
+        return panes.select(self.spool, digest)
 
     def new_session(self) -> NewFile:
         return NewFile(self.spool)
@@ -170,16 +148,10 @@ class LocalMachine(Machine):
     def running_servers(self) -> list[presence.ServerInfo]:
         return presence.running_servers(self.spool)
 
-    def drafts(self) -> Drafts:
-        return Drafts(self.spool)
-
-    def read_marks(self, now: float) -> ReadMarks:
-        return ReadMarks(self.spool, now)
-
     def empty_the_old_trash(self) -> None:
         if self.spool.is_the_users_own:
             trash.expire(self.spool)
-            self.drafts().expire()
+            Drafts(self.spool).expire()
             forget_the_old(self.root)
 
     def clear_the_old(self, keep_days: float | None) -> str:

@@ -4,40 +4,44 @@ import re
 from collections.abc import Callable, Sequence
 
 from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.handles import machine_of, own_id
 from thinktui.core.model.identity import slug
 from thinktui.core.model.text import one_line, words_of
 from thinktui.core.storage import trash
 from thinktui.core.storage.search import Sieve
 from thinktui.machines.candidates import Candidate
-from thinktui.machines.contract import Machine
+from thinktui.machines.every import Machines
 
 LAST = "last"
 _LISTED = 8
 
 
-def find_session(machine: Machine, wanted: str) -> str:
-    return _find(machine.candidates(), wanted, "session")[0].file_id
+def find_session(machines: Machines, wanted: str) -> str:
+    return _find(machines.candidates(), wanted, "session")[0].file_id
 
 
-def find_trashed(machine: Machine, wanted: str) -> trash.Trashed:
+def find_trashed(machines: Machines, wanted: str) -> trash.Trashed:
     """Of a session that was cleared several times, the latest copy."""
-    found = _find(machine.candidates(in_trash=True), wanted, "session in the trash")
+    found = _find(machines.candidates(in_trash=True), wanted, "session in the trash")
     return next(file.trashed for file in found if file.trashed)
 
 
-def find_everywhere(machine: Machine, wanted: str, *, by_title: bool) -> tuple[list[str], list[trash.Trashed]]:
+def find_everywhere(machines: Machines, wanted: str, *, by_title: bool) -> tuple[list[str], list[trash.Trashed]]:
     """One session: its present file, if any, and its copies in the trash. A copy's own id means that copy alone."""
-    found = _find([*machine.candidates(), *machine.candidates(in_trash=True)], wanted, "session", by_title=by_title)
+    found = _find([*machines.candidates(), *machines.candidates(in_trash=True)], wanted, "session", by_title=by_title)
     file_ids = [file.file_id for file in found if not file.trashed]
     return file_ids, [file.trashed for file in found if file.trashed]
 
 
 def _find(files: Sequence[Candidate], wanted: str, noun: str, *, by_title: bool = True) -> list[Candidate]:
-    """The files of one session, by the first way that matches any."""
-    ways: list[Callable[[Sequence[Candidate], str], list[Candidate]]] = [_by_id, _by_name, _as_last, _by_start_of_id]
+    """The files of one session, by the first way that matches any. `NAME:` keeps to one machine."""
+    ways: list[Callable[[Sequence[Candidate], str], list[Candidate]]] = [_by_name, _as_last, _by_start_of_id]
     if by_title:
         ways.append(_by_title)
-    found = next(filter(None, (way(files, wanted) for way in ways)), None)
+    words, machine = wanted, wanted.partition(":")[0]
+    if ":" in wanted and (there := [file for file in files if machine_of(file.file_id) == machine]):
+        files, words = there, wanted.partition(":")[2]
+    found = _by_id(files, wanted) or next(filter(None, (way(files, words) for way in ways)), [])
     if not found:
         raise ThinktuiError(f"no {noun} matches {wanted!r}")
     distinct = list({file.file_id: file for file in found}.values())
@@ -49,12 +53,12 @@ def _find(files: Sequence[Candidate], wanted: str, noun: str, *, by_title: bool 
 
 
 def _by_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
-    return [file for file in files if wanted in (file.file_id, file.own_id)]
+    return [file for file in files if wanted in (file.file_id, file.full_id)]
 
 
 def _by_name(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
     start = f"{slug(wanted)}-"
-    likely = (file for file in files if file.file_id.startswith(start))
+    likely = (file for file in files if own_id(file.file_id).startswith(start))
     return [file for file in likely if file.name() == wanted]
 
 
@@ -65,7 +69,7 @@ def _as_last(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
 def _by_start_of_id(files: Sequence[Candidate], wanted: str) -> list[Candidate]:
     if not wanted:
         return []
-    return [file for file in files if file.own_id.startswith(wanted)]
+    return [file for file in files if own_id(file.full_id).startswith(wanted)]
 
 
 def _by_title(files: Sequence[Candidate], wanted: str) -> list[Candidate]:

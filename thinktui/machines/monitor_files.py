@@ -5,6 +5,7 @@ Both are changed in memory by the thread that draws, and saved by another.
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Lock
 
@@ -13,6 +14,7 @@ import msgspec
 from thinktui.core.files import read_regular, replace_file
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.errors import SpoolError
+from thinktui.core.model.handles import handle_of
 from thinktui.core.storage import trash
 from thinktui.core.storage.leftovers import our_files
 from thinktui.core.storage.spool import Spool
@@ -23,14 +25,14 @@ class Drafts:
 
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
-        self._folder = spool.reply_drafts
         self._typed: dict[str, str] = {}
         self._written: dict[str, str] = {}
         self._at_start: set[str] = set()
         self._has_failed = False
         self._saving = Lock()
         with suppress(OSError):
-            self._at_start = set(os.listdir(self._folder))
+            self._at_start = set(os.listdir(spool.reply_drafts))
+        self._at_start |= {handle_of(path.parts[-3], path.name) for path in spool.mirrors.glob("*/drafts/*")}
 
     def __contains__(self, file_id: str) -> bool:
         return bool(self._typed[file_id]) if file_id in self._typed else file_id in self._at_start
@@ -43,11 +45,18 @@ class Drafts:
         if self._typed.get(file_id) != self._written.get(file_id):
             return self._typed[file_id]
         with suppress(OSError):
-            return read_regular(self._folder / file_id).decode("utf-8-sig", "replace")
+            return read_regular(self._spool.reply_draft(file_id)).decode("utf-8-sig", "replace")
         return ""
 
     def put(self, file_id: str, text: str) -> None:
         self._typed[file_id] = text if text.strip() else ""
+
+    def drop(self, file_id: str, sent: str) -> None:
+        """Unless the user has changed it since it was sent."""
+        if self._typed.get(file_id) == sent:
+            self._typed[file_id] = ""
+            with suppress(SpoolError):
+                self.save()
 
     def save(self) -> None:
         """What cannot be written is kept for the next try. Only the first failure in a row raises `SpoolError`."""
@@ -55,14 +64,16 @@ class Drafts:
             with self._saving:
                 for file_id, text in self._typed.copy().items() - self._written.items():
                     if text:
-                        replace_file(self._folder / file_id, text.encode(errors="replace"))
+                        replace_file(self._spool.reply_draft(file_id), text.encode(errors="replace"))
                     else:
-                        (self._folder / file_id).unlink(missing_ok=True)
+                        self._spool.reply_draft(file_id).unlink(missing_ok=True)
                     self._written[file_id] = text
         except OSError as error:
             if not self._has_failed:
                 self._has_failed = True
-                raise SpoolError(f"The draft is kept only until you quit: {self._folder}: {error.strerror}.") from error
+                raise SpoolError(
+                    f"The draft is kept only until you quit: {self._spool.reply_drafts}: {error.strerror}."
+                ) from error
         else:
             self._has_failed = False
 
@@ -83,8 +94,9 @@ class _Marks(msgspec.Struct):
 
 
 class ReadMarks:
-    def __init__(self, spool: Spool, now: float) -> None:
-        self._spool = spool
+    def __init__(self, spool: Spool, now: float, present: Callable[[], set[str]]) -> None:
+        """`present` gives the sessions that there are, also in the trash."""
+        self._spool, self._present = spool, present
         saved = self._load()
         self._marks = saved or _Marks(now)
         self.is_saved = saved is not None
@@ -108,7 +120,7 @@ class ReadMarks:
             self.is_saved = True
             try:
                 # Looked at afresh, so that the name of a session that was purged is not written back.
-                present = {*self._spool.sessions.ids(), *(item.file_id for item in trash.contents(self._spool))}
+                present = self._present()
                 read = {id: mark for id, mark in self._marks.read.copy().items() if id in present}
                 replace_file(self._spool.read_marks, msgspec.json.encode(_Marks(self._marks.since, read)))
             except (OSError, SpoolError):

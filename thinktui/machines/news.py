@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from thinktui.core.model.entries import Record
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.identity import is_copy
 from thinktui.core.model.session import Session
 from thinktui.core.storage.reader import SessionReader
@@ -40,18 +41,20 @@ class NewLines:
     def forget_file(self, file_id: str) -> None:
         self._unread.pop(file_id, None)
 
-    def read(self, file_id: str, reader: SessionReader[Session]) -> list[Record]:
-        """Bring the reader up to date, and return the lines that are news."""
-        at_start = self._unread.get(file_id)
-        sifter = _Sifter(reader, self._seen.get(file_id, _Seen(None, self._began_at)), at_start.size if at_start else 0)
+    def read(self, file_id: str, reader: SessionReader[Session], skew: timedelta) -> list[Record]:
+        """Bring the reader up to date, and return the lines that are news. Their clock is behind ours by `skew`."""
+        at_start, began_at = self._unread.get(file_id), self._began_at - skew
+        seen = self._seen.get(file_id, _Seen(None, began_at))
+        sifter = _Sifter(reader, seen, at_start.size if at_start else 0, skew)
         reader.refresh(sifter.take)
         self.forget_file(file_id)
         if sifter.last:
             self._seen[file_id] = _Seen(sifter.last.id, max(sifter.seen.until, sifter.last.created_at))
-        # What is read in from a transcript may have happened long ago.
+        # What comes from a transcript or over a link may have happened long ago.
         news = []
         for line in sifter.news:
-            if not (line.copied_at and line.created_at < self._began_at):
+            may_be_late = line.copied_at or machine_of(file_id)
+            if not (may_be_late and line.created_at < began_at):
                 news.append(line)
         return [] if is_copy(file_id) else news
 
@@ -59,12 +62,13 @@ class NewLines:
 class _Sifter:
     """Picks the news out of one reading."""
 
-    def __init__(self, reader: SessionReader[Session], seen: _Seen, size_at_start: int) -> None:
+    def __init__(self, reader: SessionReader[Session], seen: _Seen, size_at_start: int, skew: timedelta) -> None:
         self.seen = seen
         self.news: list[Record] = []
         self.last: Record | None = None
         self._reader, self._size_at_start = reader, size_at_start
-        self._session, self._now = reader.session, datetime.now(UTC)
+        self._session, self._now = reader.session, datetime.now(UTC) - skew
+        self._skew = skew
         self._is_past_the_seen = reader.offset > 0
 
     def take(self, record: Record) -> None:
@@ -79,7 +83,7 @@ class _Sifter:
     def _was_seen_last(self, record: Record) -> bool:
         if self._reader.offset == self._size_at_start:
             # It ends where the file did at the start. If it was written since, that is chance, after a trim.
-            return not self.seen.until < record.created_at <= datetime.now(UTC)
+            return not self.seen.until < record.created_at <= datetime.now(UTC) - self._skew
         return record.id == self.seen.last_id
 
     def _is_new_by_the_clock(self, record: Record) -> bool:

@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import shlex
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from thinktui.clients.payloads import items, number, text
 from thinktui.core import processes
@@ -15,6 +18,7 @@ from thinktui.core.storage.spool import Spool
 from thinktui.intake.hooked import Hooked, hooked_of
 from thinktui.machines.mac_terminals import SCRIPTS
 
+_ResultT = TypeVar("_ResultT")
 _SECONDS = 3
 _SECONDS_TO_CONSENT = 60
 
@@ -32,6 +36,11 @@ class Pane:
     def focus(self) -> None:
         _run(*self._focus, variables=self._variables)
 
+    def select(self) -> str:
+        """For a user on another machine. Returns the command that attaches to it, if there is one."""
+        self.focus()
+        return ""
+
 
 class MacPane(Pane):
     """macOS asks the user once before one app may script another, so this may take long."""
@@ -46,17 +55,18 @@ class TmuxPane(Pane):
         self._server, self._pane = server, pane
 
     def focus(self) -> None:
-        self._tmux("select-window", "-t", self._pane, ";", "select-pane", "-t", self._pane)
-        session = self._ask("#{session_name}")
+        attach = self.select()
         clients = self._tmux("list-clients", "-F", "#{client_activity}\t#{client_name}\t#{client_session}").splitlines()
         is_inside = os.environ.get("TMUX", "").split(",")[0] == self._server
         if clients and (is_inside or self._ask("#{session_attached}") == "0"):
             # The client in which a key was pressed last is the one that the user sits at.
             self._tmux("switch-client", "-c", max(clients).split("\t")[1], "-t", self._pane)
         elif not (clients or is_inside):
-            raise ThinktuiError(
-                f"its pane is selected, but nobody is attached: tmux -S {self._server} attach -t {session}"
-            )
+            raise ThinktuiError(f"its pane is selected, but nobody is attached: {attach}")
+
+    def select(self) -> str:
+        self._tmux("select-window", "-t", self._pane, ";", "select-pane", "-t", self._pane)
+        return shlex.join(["tmux", "-S", self._server, "attach", "-t", self._ask("#{session_name}")])
 
     @property
     def is_in_view(self) -> bool:
@@ -71,6 +81,14 @@ class TmuxPane(Pane):
 
 
 def jump(spool: Spool, digest: Digest) -> None:
+    _with_its_pane(spool, digest, lambda pane: pane.focus())
+
+
+def select(spool: Spool, digest: Digest) -> str:
+    return _with_its_pane(spool, digest, lambda pane: pane.select())
+
+
+def _with_its_pane(spool: Spool, digest: Digest, act: Callable[[Pane], _ResultT]) -> _ResultT:
     if (hooked := hooked_of(spool, digest.id)) is None:
         raise ThinktuiError(f"only hooks can tell where an agent runs. This one works in {digest.project}.")
     memory = hooked.memory
@@ -80,8 +98,7 @@ def jump(spool: Spool, digest: Digest) -> None:
         raise ThinktuiError(f"this conversation is closed.{way_back}")
     try:
         if pane := pane_of(hooked):
-            pane.focus()
-            return
+            return act(pane)
     except _Failed:
         pass  # Such as a Zellij without that action. Its usage message would not help.
     terminal = processes.terminal_of(hooked.pid)

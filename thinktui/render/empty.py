@@ -100,12 +100,12 @@ def _offer(sync: SyncState, key: str) -> list[Line]:
 def _welcome(monitor: Monitor, sync_key: str) -> list[Line]:
     servers = [
         [("  ● ", "success"), (one_line(f"{server.client} · {project_name(server.project)}"), "")]
-        for server in monitor.machine.running_servers()
+        for server in monitor.machines.here.running_servers()
     ]
     return [
         [],
         [("No thoughts yet", "bold")],
-        [("Watching ", "muted"), (one_line(_from_home(monitor.machine.root)), "")],
+        [("Watching ", "muted"), (one_line(_from_home(monitor.machines.here.root)), "")],
         [],
         *_offer(monitor.sync, sync_key),
         [(f"{plural(len(servers), 'server')} connected" if servers else "No server is connected.", "heading")],

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from thinktui.core.model.digest import gist
 from thinktui.core.model.entries import Action, Entry, Note, Refusal, Reply, Step
-from thinktui.core.model.identity import project_of
 from thinktui.core.model.kinds import kind
 from thinktui.core.model.outcome import Outcome
 from thinktui.core.model.query import Query
@@ -94,7 +93,7 @@ def source_of(row: Row, label: Label, look: Look) -> Line:
         when = when[5:10].ljust(8)
     if look.width < 70:
         when = when[:5]
-    project = [(one_line(project_of(row.entry)), "muted")]
+    project = [(one_line(row.place), "muted")]
     room = max(10, min(28, look.width // 5))
     name = session_name(label, room)
     return [

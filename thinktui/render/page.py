@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import chain
 
 from thinktui.core.model.entries import Note, Refusal, Reply, Step
-from thinktui.core.model.identity import project_of
 from thinktui.core.model.kinds import kind
 from thinktui.core.model.text import one_line
 from thinktui.render.facts import DOT, as_many_as_fit, branch_name, facts_of, intensity, mark, tools_of
@@ -57,7 +56,7 @@ def estimate_lines(row: Row, width: int) -> int:
 
 def session_rule(row: Row, label: Label, look: Look) -> Line:
     """In the feed, it stands over each run of one session's rows."""
-    project = one_line(project_of(row.entry))
+    project = one_line(row.place)
     left = clip([("── ", "faint"), *session_name(label, look.width // 2), DOT, (f"{project} ", "muted")], look.width)
     return [*left, ("─" * (look.width - width_of(left)), "faint")]
 

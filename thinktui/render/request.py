@@ -11,7 +11,7 @@ from thinktui.core.model.diffs import BoundedMatcher
 from thinktui.core.model.text import plural
 from thinktui.render.spans import Line, hanging, wrapped
 from thinktui.render.words import draw_markdown
-from thinktui.view.answering import Answering
+from thinktui.view.answering import Answering, Question
 
 _BEYOND_THE_CALL = {
     "dangerouslyDisableSandbox": "It would run outside the sandbox.",
@@ -25,15 +25,16 @@ _BLANK = re.compile(
     f"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef{_SPACE}]"
 )
 _MAX_COMPARISONS = 100_000
+_ONLY_THERE = "It is on another machine. From here you can deny it, with a message. To allow it, go to its window."
 
 
 def draw_request(answering: Answering, width: int) -> Iterator[Line]:
     request, question = answering.request, answering.question
+    if not request.can_be_allowed:
+        yield from (*wrapped([(_ONLY_THERE, "warning")], width), [])
     if question:
-        yield from (*wrapped([(_spelt(question.words), "bold")], width), [])
-        for number, (label, about) in enumerate(question.options, 1):
-            lead: Line = [(f"{number} ", "heading"), ("✓ " if label in answering.choices[-1] else "  ", "success")]
-            yield from hanging(lead, wrapped([(_spelt(label), ""), (f"  {_spelt(about)}", "muted")], width - 4))
+        for each in [question] if request.can_be_allowed else answering.questions:
+            yield from _question(each, answering.choices[-1], width)
         return
     if not is_title(request.tool):
         yield from _exactly(request.tool, "heading", width)
@@ -48,6 +49,13 @@ def draw_request(answering: Answering, width: int) -> Iterator[Line]:
         yield from ([], *wrapped([(f"Denying this also denies its {others}, and ends the turn.", "warning")], width))
 
 
+def _question(question: Question, chosen: list[str], width: int) -> Iterator[Line]:
+    yield from (*wrapped([(_spelt(question.words), "bold")], width), [])
+    for number, (label, about) in enumerate(question.options, 1):
+        lead: Line = [(f"{number} ", "heading"), ("✓ " if label in chosen else "  ", "success")]
+        yield from hanging(lead, wrapped([(_spelt(label), ""), (f"  {_spelt(about)}", "muted")], width - 4))
+
+
 def is_title(tool: str) -> bool:
     """Whether the name is plain and short enough to stand in the dialog's border alone."""
     return bool(re.fullmatch(r"[\w.-]{1,24}", tool, re.ASCII))
@@ -58,6 +66,8 @@ def keys_of(answering: Answering) -> str:
         return "esc close"
     if answering.is_denying:
         return "enter deny · esc back"
+    if not answering.request.can_be_allowed:
+        return "n deny · esc later"
     if question := answering.question:
         done = " · enter done" if question.takes_several else ""
         return f"1-{len(question.options)} choose{done} · n decline · esc later"

@@ -29,6 +29,7 @@ STATUS_LOOKS: dict[Status, Span] = {
     "waiting": ("?", "warning bold"),
     "held": HELD_MARK,
     "gone": ("⊘", "error"),
+    "unreachable": ("⋯", "muted"),
 }
 LOOP_LOOK: Span = ("↺", "warning bold")
 CLASH_LOOK: Span = ("⇄", "error bold")
@@ -52,7 +53,7 @@ def need_count(count: int) -> str:
 def where(digest: Digest) -> str:
     """The project, its git branch and the client."""
     branch = f" ({digest.git_branch})" if digest.git_branch else ""
-    return one_line(" · ".join(filter(None, (digest.project_name + branch, digest.client))))
+    return one_line(" · ".join(filter(None, (digest.place + branch, digest.client))))
 
 
 def concerns(digest: Digest) -> list[str]:
@@ -82,6 +83,7 @@ def status_words(cache: SessionCache, file_id: str) -> Span:
         "held": f"held {seconds_left(hold, cache.clock())}".strip() if hold else "held",
         "done": "your turn" if cache.standing(file_id).need == "your_turn" else "done",
         "idle": f"idle {age}",
+        "unreachable": f"unreachable, last word {age} ago",
     }
     return words.get(status, status), STATUS_LOOKS[status][1]
 
@@ -115,7 +117,9 @@ def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
     styles = []
     if monitor.listing is monitor.feed and (label := monitor.labels.get(file_id)):
         styles.append(f"hue{label.colour}")
-    if unread or needs.of(file_id) or file_id in needs.working:
+    if cache.unreachable(file_id):
+        styles.append("muted")
+    elif unread or needs.of(file_id) or file_id in needs.working:
         styles.append("bold")
     hold = cache.holds.get(file_id)
     when: Span = (_age(cache, digest), "muted")
@@ -129,9 +133,10 @@ def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
 def _marks(monitor: Monitor, file_id: str) -> Line:
     cache = monitor.cache
     digest, marks = cache.digest(file_id), []
+    has_closed = not (cache.standing(file_id).is_open or cache.unreachable(file_id))
     if cache.trouble(file_id):
         marks.append(("damaged", "warning"))
-    if digest.queued and digest.phase and not cache.standing(file_id).is_open:
+    if digest.queued and digest.phase and has_closed:
         marks.append(("undelivered", "warning"))
     if file_id in monitor.drafts:
         marks.append(("✎", "user"))
@@ -145,6 +150,8 @@ def _marks(monitor: Monitor, file_id: str) -> Line:
 def _how_it_stands(monitor: Monitor, file_id: str, width: int) -> Line:
     cache, needs = monitor.cache, monitor.sessions.needs
     digest, need = cache.digest(file_id), needs.of(file_id)
+    if cause := cache.unreachable(file_id):
+        return [(one_line(cause), "muted")]
     if need in ("permission", "question"):
         # The heading and the mark say that it asks.
         return [(_ASKS.sub("", digest.asks), "warning")]
@@ -175,7 +182,7 @@ def _progress(digest: Digest) -> str:
 
 def _second_line(digest: Digest, words: Line, marks: Line, width: int) -> Line:
     """The project gives way to the words, down to a third of the line."""
-    project = one_line(digest.project_name)
+    project = one_line(digest.place)
     if digest.git_branch and width >= _BRANCH_FROM:
         project += f" ({one_line(digest.git_branch, 24)})"
     room = max(width // 3, width - 5 - width_of([*words, *marks]))
@@ -187,7 +194,7 @@ def draw_trashed(cache: SessionCache, item: Trashed, width: int) -> list[Line]:
     digest = cache.digest(item.id)
     age = duration(cache.clock() - item.cleared_at.timestamp())
     by: Span = (f"by {cleared_by(item)}", "warning" if item.is_by_agent else "muted")
-    second = [("  ", ""), *joined([by, (one_line(digest.project_name), "muted")])]
+    second = [("  ", ""), *joined([by, (one_line(digest.place), "muted")])]
     return [spread([(digest.title, "bold")], [(age, "muted")], width), clip(second, width)]
 
 
@@ -260,6 +267,8 @@ def session_titles(monitor: Monitor, file_id: str, width: int) -> Titles:
     else:
         status = [status_words(cache, file_id)]
         bottom = need_words(cache, file_id, need) if need else _standing(digest)
+        if cause := cache.unreachable(file_id):
+            bottom = [(one_line(f"{digest.machine}: {cause}"), "warning")]
     return Titles(_name_and_source(digest, width - 9 - width_of(status)), status, bottom)
 
 
@@ -291,7 +300,7 @@ def _standing(digest: Digest) -> Line:
 def _name_and_source(digest: Digest, room: int) -> Line:
     """As room runs short, the tokens go, then the git branch, then the client, and then the project."""
     title: Line = [(digest.title, "")]
-    project = one_line(digest.project_name)
+    project = one_line(digest.place)
     tokens = f" · {digest.context_tokens / 1000:.0f}k tokens" if digest.context_tokens else ""
     for source in (where(digest) + tokens, where(digest), one_line(f"{project} · {digest.client}"), project):
         tail: Line = [(f" · {source}" if source else "", "muted")]
@@ -322,6 +331,8 @@ def _notice(composer: Composer, cache: SessionCache) -> str:
     if composer.is_late:
         return "The hold has ended and the call went on. Your draft is kept, and can go with the next call."
     status = cache.standing(composer.file_id).status
+    if status == "unreachable":
+        return "Its machine cannot be reached now. The draft is kept."
     if status == "waiting":
         return "A reply does not answer its request: use Answer, or the agent's own window."
     is_over = status in ("done", "gone") and not cache.standing(composer.file_id).is_open

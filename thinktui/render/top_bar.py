@@ -1,7 +1,8 @@
 """The bar above the panes. Where the list is not on screen, it holds a strip of the first sessions."""
 
-from thinktui.core.model.text import one_line
+from thinktui.core.model.text import one_line, plural
 from thinktui.machines.contract import EXPIRY_SECONDS
+from thinktui.machines.mirror import CONNECTING
 from thinktui.render.sessions import need_count, session_look
 from thinktui.render.spans import Line, Span, clip, joined, spread, width_of
 from thinktui.view.state import Monitor
@@ -36,6 +37,9 @@ def _counts(monitor: Monitor, *, are_all_wanted: bool) -> list[Span]:
     needs, parts = monitor.sessions.needs, []
     if needs.needy:
         parts.append((f" {need_count(len(needs.needy))} ", "warning reverse bold"))
+    down = [name for name, link in monitor.cache.links.items() if link.trouble not in ("", CONNECTING)]
+    if down:
+        parts.append((f"{down[0] if len(down) == 1 else plural(len(down), 'machine')} unreachable", "error"))
     if monitor.sync.to_read > 1:
         parts.append((f"reading {monitor.sync.to_read:,} more", "accent"))
     if needs.your_turn and are_all_wanted:

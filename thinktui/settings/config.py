@@ -1,9 +1,8 @@
-"""The monitor's config.toml: the theme, sync, the alerts, and keys that replace the usual ones."""
+"""The monitor's config.toml: the theme, sync, the alerts, other machines, and keys that replace the usual ones."""
 
-import os
 import re
-import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import product
 from pathlib import Path
@@ -13,6 +12,7 @@ from thinktui import clients
 from thinktui.core.files import replace_file
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.machines.local import LocalMachine
+from thinktui.machines.saved import machines_in, words_of_command
 from thinktui.settings.commands import COMMANDS, ScreenName
 
 Occasion = Literal["waiting", "held", "clash", "error", "looping", "gone", "your_turn", "done"]
@@ -53,7 +53,12 @@ def read_alerts(table: object) -> AlertSettings:
     for name in ("bell", "notice"):
         if not isinstance(given[name], bool):
             raise ValueError(f"{name} under [alerts] must be true or false, without quotes")
-    return AlertSettings(_occasions(given["on"]), given["bell"], given["notice"], _command(given["command"]))
+    return AlertSettings(
+        _occasions(given["on"]),
+        given["bell"],
+        given["notice"],
+        words_of_command(given["command"], "command under [alerts]"),
+    )
 
 
 def _occasions(value: object) -> tuple[Occasion, ...]:
@@ -63,18 +68,6 @@ def _occasions(value: object) -> tuple[Occasion, ...]:
         if name not in known:
             raise ValueError(f"unknown occasion {name!r} under [alerts]; on takes a list of {', '.join(known)}")
     return tuple(name for name in known if name in chosen)
-
-
-def _command(value: object) -> tuple[str, ...]:
-    if isinstance(value, str):
-        try:
-            # A backslash separates folders on Windows, and escapes nothing.
-            value = shlex.split(value.replace("\\", "\\\\") if os.name == "nt" else value)
-        except ValueError as error:
-            raise ValueError(f"command under [alerts] cannot be split into words: {str(error).lower()}") from None
-    if not isinstance(value, list | tuple) or not all(isinstance(word, str) for word in value):
-        raise ValueError('command under [alerts] must be a list of words, such as ["say", "an agent needs you"]')
-    return (os.path.expanduser(value[0]), *value[1:]) if value else ()
 
 
 class KeyMap:
@@ -156,6 +149,7 @@ class Config:
             self.sync = _sync(settings)
             self.keep_days = _keep_days(settings.get("keep_days"))
             self.alerts = read_alerts(settings.get("alerts", {}))
+            self.machines = machines_in(settings.get("machines", {}))
         except (OSError, ValueError) as error:
             raise ThinktuiError(f"{spool.config}: {getattr(error, 'strerror', None) or error}") from None
 
@@ -166,7 +160,13 @@ class Config:
 
     def _only_show(self) -> None:
         """Whoever made the folder must not get to run a command, copy the user's conversations or delete anything."""
-        acting = {"sync": self.sync, "keep_days": self.keep_days, "the alert command": self.alerts.command}
+        acting = {
+            "sync": self.sync,
+            "keep_days": self.keep_days,
+            "the alert command": self.alerts.command,
+            "machines": self.machines,
+        }
+        self.machines = {}
         self.sync, self.keep_days, self.alerts = (), None, self.alerts._replace(command=())
         if names := ", ".join(name for name, value in acting.items() if value):
             self.passed_over = (
@@ -183,18 +183,34 @@ class Config:
             self._save("sync", list(names))
         self.sync = names
 
+    def remember_machine(self, name: str, command: tuple[str, ...]) -> None:
+        import tomlkit
+
+        with self._editing("machine") as document:
+            machines = document.setdefault("machines", tomlkit.table(is_super_table=True))
+            machines[name] = {"command": list(command)} if command else {}
+
+    def forget_machine(self, name: str) -> None:
+        with self._editing("change") as document:
+            del document["machines"][name]
+
     def _save(self, name: str, value: object) -> None:
-        import tomlkit  # Only needed here, and slow to import.
+        with self._editing(name) as document:
+            document[name] = value
+
+    @contextmanager
+    def _editing(self, what: str) -> Iterator[dict[str, Any]]:
+        import tomlkit  # Slow to import.
 
         # The user's own may be a link into their dotfiles.
         path = self._spool.config.resolve() if self._spool.is_the_users_own else self._spool.config
         try:
             self._spool.create()
             document = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else "")
-            document[name] = value
+            yield document
             replace_file(path, tomlkit.dumps(document).encode())
         except (OSError, ValueError) as error:
-            raise ThinktuiError(f"cannot save the {name} in {path}: {error}") from None
+            raise ThinktuiError(f"cannot save the {what} in {path}: {error}") from None
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -203,9 +219,10 @@ def _read(path: Path) -> dict[str, Any]:
     import tomllib
 
     settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    if unknown := settings.keys() - {"theme", "sync", "keep_days", "ask_git", "keys", "alerts"}:
+    if unknown := settings.keys() - {"theme", "sync", "keep_days", "ask_git", "keys", "alerts", "machines"}:
         raise ValueError(
-            f"unknown setting {min(unknown)!r}; the settings are theme, sync, keep_days, ask_git, [keys] and [alerts]"
+            f"unknown setting {min(unknown)!r}; the settings are theme, sync, keep_days, ask_git, [keys], [alerts] "
+            "and [machines]"
         )
     if not isinstance(settings.get("ask_git", True), bool):
         raise ValueError("ask_git must be true or false, without quotes")

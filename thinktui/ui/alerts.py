@@ -30,7 +30,7 @@ def call_out(app: BaseApp, alerts: list[Alert]) -> None:
 def _ring_unless_in_view(app: BaseApp, alerts: list[Alert]) -> None:
     unseen = []
     for alert in alerts:
-        if alert.occasions != ("your_turn",) or not app.monitor.machine.is_in_view(alert.digest):
+        if alert.occasions != ("your_turn",) or not app.monitor.machines.of(alert.digest.id).is_in_view(alert.digest):
             unseen.append(alert)
     app.call_later(_ring, app, unseen)
 
@@ -41,7 +41,9 @@ def _ring(app: BaseApp, alerts: list[Alert]) -> None:
         app.bell()
     if alerts and settings.notice:
         more = f" (and {len(alerts) - 1} more)" if len(alerts) > 1 else ""
-        app.terminal.post_notice(f"{one_line(mask(alerts[0].digest.title), 60)}{more}: {mask(alerts[0].words)}")
+        digest = alerts[0].digest
+        where = f" on {digest.machine}" if digest.machine else ""
+        app.terminal.post_notice(f"{one_line(mask(digest.title), 60)}{where}{more}: {mask(alerts[0].words)}")
     if alerts and settings.command:
         app.run_worker(partial(_run_for_each, app, settings.command, alerts), thread=True)
 
@@ -61,6 +63,7 @@ def _run(command: tuple[str, ...], alert: Alert) -> str:
         "session": digest.id,
         "title": digest.title,
         "project": digest.project_name,
+        "machine": digest.machine,
         "client": digest.client,
         "message": alert.words,
     }

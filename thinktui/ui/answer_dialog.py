@@ -2,18 +2,22 @@
 
 import asyncio
 import time
+from contextlib import closing
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
 
 from thinktui.clients.contract import Request
 from thinktui.clients.events import Answer
+from thinktui.core.model.digest import Digest
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import one_line
 from thinktui.machines.contract import CannotAnswer
 from thinktui.render.frame import Contents, Titles
 from thinktui.render.request import draw_request, is_title, keys_of
 from thinktui.render.spans import Line, wrap
+from thinktui.ui.base import BaseApp
 from thinktui.ui.dialogs import Dialog
 from thinktui.ui.inputs import LineBox
 from thinktui.ui.widgets import Pane, place
@@ -25,9 +29,11 @@ _ENDED = "This request has ended or changed. Nothing was answered from here."
 
 
 class AnswerDialog(Dialog):
-    def __init__(self, request: Request, title: str) -> None:
+    def __init__(self, request: Request, digest: Digest) -> None:
         super().__init__("", "")
-        self._answering, self._title = Answering(request), title
+        self._answering, self._machine = Answering(request), digest.machine
+        self._title = " · ".join(filter(None, (digest.machine, digest.client, digest.title)))
+        self._is_handed_over = False
         self._box = LineBox()
         self._text: tuple[object, Block[Line]] | None = None
 
@@ -39,7 +45,8 @@ class AnswerDialog(Dialog):
         self.set_interval(0.2, self.redraw)
 
     def on_unmount(self) -> None:
-        self._answering.request.close()
+        if not self._is_handed_over:
+            self._answering.request.close()
 
     async def take(self, event: events.Key | events.Paste) -> None:
         answering, key = self._answering, event.key if isinstance(event, events.Key) else ""
@@ -90,6 +97,13 @@ class AnswerDialog(Dialog):
             self.set_focus(self._box, scroll_visible=False)
 
     async def _send(self, answer: Answer) -> None:
+        if self._machine:
+            self._is_handed_over = True
+            self.app.run_worker(
+                _send_far(self.app, self._answering.request, answer, self._machine), description="a denial"
+            )
+            self.close()
+            return
         try:
             is_taken = await asyncio.to_thread(self._answering.request.answer, answer)
         except ThinktuiError as error:
@@ -100,3 +114,13 @@ class AnswerDialog(Dialog):
         self._answering.has_ended = not is_taken
         if is_taken:
             self.close()
+
+
+async def _send_far(app: BaseApp, request: Request, answer: Answer, machine: str) -> None:
+    """The dialog has closed, so that a silent link holds up no key."""
+    with closing(request):
+        try:
+            if not await app.off_this_thread(partial(request.answer, answer), machine):
+                app.tell(_ENDED, seconds=10, is_error=True)
+        except ThinktuiError as error:
+            app.tell(str(error), seconds=15, is_error=True)

@@ -14,6 +14,7 @@ from textual.worker import Worker, WorkerState, get_current_worker
 from thinktui import clients
 from thinktui.core.model.errors import SpoolBusy, ThinktuiError
 from thinktui.core.model.text import plural
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 from thinktui.render.sessions import need_count
 from thinktui.settings.config import Config
@@ -48,7 +49,7 @@ class ThinktuiApp(BaseApp):
 
     def __init__(self, machine: LocalMachine, *, clock: Callable[[], float] = time.time, banner: str = "") -> None:
         self.config = Config(machine)
-        self.monitor = Monitor(machine, clock)
+        self.monitor = Monitor(Machines(machine), clock)
         self.banner = banner
         self.terminal = Terminal()
         self.has_painted = False
@@ -93,17 +94,21 @@ class ThinktuiApp(BaseApp):
 
     def put_away(self) -> None:
         """Save the drafts and the read marks, and release the holds that were placed from here."""
-        monitor, machine = self.monitor, self.monitor.machine
+        monitor = self.monitor
         monitor.unread.marks.save()
         try:
             monitor.drafts.save()
         except ThinktuiError as error:
             self.parting_words.append(str(error))
-        try:
-            if released := sum(machine.release(machine.moved_to(id) or id) for id in monitor.own_holds):
-                self.parting_words.append(f"Released {plural(released, 'hold')}.")
-        except ThinktuiError as error:
-            self.parting_words.append(f"A hold is still in place: {error}")
+        released = 0
+        for file_id in monitor.own_holds:
+            machine = monitor.machines.of(file_id)
+            try:
+                released += machine.release(machine.moved_to(file_id) or file_id)
+            except ThinktuiError as error:
+                self.parting_words.append(f"A hold is still in place: {error}")
+        if released:
+            self.parting_words.append(f"Released {plural(released, 'hold')}.")
 
     async def on_event(self, event: events.Event) -> None:
         # Keys are acted on here, one after another. Were they to bubble, the letters typed right after `r` could
@@ -176,7 +181,7 @@ class ThinktuiApp(BaseApp):
                     self.post_message(SpoolChanged({outcome.tally.file_id}))
 
         if sync.is_on:
-            transcripts.follow(self.monitor.machine, self.monitor.cache, self.config.sync, stop, tell)
+            transcripts.follow(self.monitor.machines.here, self.monitor.cache, self.config.sync, stop, tell)
         else:
             recent = transcripts.recent(clients.with_history().values())
             sync.on_offer = Counter(client.name for client, source in recent if not source.is_sub_agents)
@@ -188,12 +193,12 @@ class ThinktuiApp(BaseApp):
 
     def _check_clients(self) -> None:
         """What it learns is stored, and comes back through the watcher."""
-        stop, cache, machine = get_current_worker().cancelled_event, self.monitor.cache, self.monitor.machine
+        stop, cache, machines = get_current_worker().cancelled_event, self.monitor.cache, self.monitor.machines
         while not stop.wait(_CHECK_SECONDS):
             digests = list(cache.digests.copy().values())
-            machine.check(digests)
+            machines.check(digests)
             unsettled = [digest for digest in digests if digest.is_unsettled(cache.clock())]
-            if (now := machine.answerable(unsettled)) != self.monitor.answerable:
+            if (now := machines.answerable(unsettled)) != self.monitor.answerable:
                 self.monitor.answerable = now
                 self.call_later(self.show_changes)
 
@@ -220,11 +225,11 @@ class ThinktuiApp(BaseApp):
         self.run_worker(self._watch, "watcher", description="watcher", thread=True, exit_on_error=False)
 
     def _watch(self) -> None:
-        machine, stop = self.monitor.machine, get_current_worker().cancelled_event
-        machine.empty_the_old_trash()
-        if moved := machine.clear_the_old(self.config.keep_days):
+        machines, stop = self.monitor.machines, get_current_worker().cancelled_event
+        machines.here.empty_the_old_trash()
+        if moved := machines.here.clear_the_old(self.config.keep_days):
             self.call_later(self.tell, f"{moved}.", seconds=10)
-        for file_ids in machine.changes(self.monitor.cache, stop):
+        for file_ids in machines.changes(self.monitor.cache, stop):
             if self.monitor.sync.to_read > _MANY_TO_READ:
                 stop.wait(_SECONDS_FOR_A_DIGEST)  # The sync's workers bring it, which spares this thread the reading.
             # Waiting lets changes pile up into one batch while the screen is busy, instead of into a long queue.

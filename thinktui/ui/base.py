@@ -1,6 +1,7 @@
 """What the app and its screens ask of one another."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -12,6 +13,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.text import one_line
 from thinktui.settings.config import Config
 from thinktui.ui.palette import Palette
@@ -21,6 +23,7 @@ from thinktui.view.state import Monitor
 
 ResultT = TypeVar("ResultT")
 _PATIENCE_SECONDS = 0.08
+_SLOW_SECONDS = 1.5
 
 
 class BaseApp(App[None]):
@@ -34,6 +37,13 @@ class BaseApp(App[None]):
     def tell(self, message: str, *, seconds: float = 3, is_error: bool = False) -> None:
         self.clear_notifications()
         self.notify(one_line(message), severity="error" if is_error else "information", markup=False, timeout=seconds)
+
+    async def off_this_thread(self, job: Callable[[], ResultT], machine: str) -> ResultT:
+        """If another machine is slow, the user is told."""
+        result = asyncio.ensure_future(asyncio.to_thread(job))
+        if machine and not (await asyncio.wait([result], timeout=_SLOW_SECONDS))[0]:
+            self.tell(f"Waiting for {machine}…")
+        return await result
 
     def obey_sync_setting(self) -> None:
         raise NotImplementedError
@@ -74,7 +84,10 @@ class PanesScreen(KeyedScreen):
         super().__init__()
         self.monitor = monitor
         self.replay_timer: Timer | None = None
-        self._one_job_at_a_time = asyncio.Lock()
+        self.last_cleared = ""
+        """A session's handle. An undo waits for the jobs of its machine."""
+        self._one_job_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """On each machine, so that a silent one holds up no other."""
 
     async def carry_out(self, command_id: str | None) -> None:
         raise NotImplementedError
@@ -89,20 +102,26 @@ class PanesScreen(KeyedScreen):
             self.app.tell(words[:1].upper() + words[1:], seconds=max(5, len(words) / 10), is_error=True)
         self.app.show_changes()
 
-    async def order(self, job: Callable[[], ResultT], then: Callable[[ResultT], object]) -> None:
-        """Have a machine do something, off this thread. The next key waits for that only a moment."""
+    async def order(self, about: str, job: Callable[[], ResultT], then: Callable[[ResultT], object]) -> None:
+        """Have a session's machine do something, off this thread. The next key waits a moment if it is this one."""
         is_done = asyncio.Event()
-        self.in_background(job, then, is_done)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(is_done.wait(), _PATIENCE_SECONDS)
+        self.in_background(job, then, is_done, about=about)
+        if not machine_of(about):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(is_done.wait(), _PATIENCE_SECONDS)
 
     @work(description="a job that may take long")
     async def in_background(
-        self, job: Callable[[], ResultT], then: Callable[[ResultT], object], is_done: asyncio.Event | None = None
+        self,
+        job: Callable[[], ResultT],
+        then: Callable[[ResultT], object],
+        is_done: asyncio.Event | None = None,
+        *,
+        about: str = "",
     ) -> None:
-        async with self._one_job_at_a_time:
+        async with self._one_job_at_a_time[machine_of(about)]:
             with self.attempt():
-                then(await asyncio.to_thread(job))
+                then(await self.app.off_this_thread(job, machine_of(about)))
         if is_done:
             is_done.set()
 

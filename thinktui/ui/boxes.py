@@ -13,6 +13,7 @@ from textual.widget import Widget
 from textual.worker import get_current_worker
 
 from thinktui.core.model.errors import InvalidArguments, SpoolError, ThinktuiError
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.query import Query
 from thinktui.machines.contract import Sent
 from thinktui.render.footer import Hint, draw_hints
@@ -192,8 +193,8 @@ class Boxes:
         elif self._monitor.modes.current == "rename" and self._line:
             self._monitor.back(stay=True)
             file_id, monitor = self._renamed, self._monitor
-            job = partial(monitor.machine.rename, file_id, self._line.value)
-            self._screen.in_background(job, lambda _: monitor.show_own_change(file_id))
+            job = partial(monitor.machines.of(file_id).rename, file_id, self._line.value)
+            self._screen.in_background(job, lambda _: monitor.show_own_change(file_id), about=file_id)
         elif self._filter_fault:
             raise InvalidArguments(f"In a filter, {self._filter_fault}.")
         else:
@@ -217,18 +218,32 @@ class Boxes:
 
 
 async def _send(screen: PanesScreen, text: str) -> None:
-    """If it cannot be sent, the box stays open with its text."""
+    """If it cannot be sent, the text stays in the box. No key waits for another machine, so there it stays a draft."""
     monitor, composer = screen.monitor, screen.monitor.composer
     if composer is None or not text.strip():
         _put_off(screen)
         return
-    sent = await asyncio.to_thread(monitor.machine.reply, composer.file_id, text, composer.subject)
-    monitor.drafts.put(composer.file_id, "")
-    monitor.back()
-    monitor.show_own_change(composer.file_id)
-    screen.app.save_soon()
-    if sent in _AFTER_SENDING:
-        screen.app.tell(_AFTER_SENDING[sent], seconds=5)
+    file_id, drafts = composer.file_id, monitor.drafts
+
+    def send() -> Sent:
+        sent = monitor.machines.of(file_id).reply(file_id, text, composer.subject)
+        drafts.drop(file_id, text)  # Here, since the user may have quit meanwhile.
+        return sent
+
+    def show(sent: Sent) -> None:
+        monitor.show_own_change(file_id)
+        screen.app.save_soon()
+        if sent in _AFTER_SENDING:
+            screen.app.tell(_AFTER_SENDING[sent], seconds=5)
+
+    drafts.put(file_id, text)
+    if machine_of(file_id):
+        monitor.back()
+        screen.in_background(send, show, about=file_id)
+    else:
+        sent = await asyncio.to_thread(send)
+        monitor.back()
+        show(sent)
 
 
 def _put_off(screen: PanesScreen) -> None:
@@ -271,7 +286,7 @@ def _search(screen: PanesScreen, results: Results, query: Query) -> None:
     rows: list[Row] = []
     found, due = 0, 0.0
     with suppress(SpoolError):
-        for file_id, hits in screen.monitor.machine.search(query):
+        for file_id, hits in screen.monitor.machines.search(query):
             if worker.is_cancelled or found >= MAX_HITS:
                 break
             rows += (lone_row(file_id, hit) for hit in hits)

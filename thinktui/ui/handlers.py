@@ -5,11 +5,13 @@ import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from thinktui import clients
 from thinktui.core.model.changes import unified
 from thinktui.core.model.entries import Action, Reply
 from thinktui.core.model.errors import ThinktuiError
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.text import first_line, plural, visible
 from thinktui.machines import WHAT_IS_STORED
 from thinktui.machines.contract import CannotAnswer, Trashed
@@ -22,6 +24,9 @@ from thinktui.view.choices import Choice, Choices
 from thinktui.view.navigation import selected_row, selected_session
 from thinktui.view.session_list import TrashList
 from thinktui.view.state import Monitor
+
+if TYPE_CHECKING:
+    from thinktui.clients.contract import Request
 
 
 def back(screen: PanesScreen) -> None:
@@ -112,21 +117,38 @@ async def toggle_sync(screen: PanesScreen) -> None:
 async def answer(screen: PanesScreen) -> None:
     from thinktui.ui.answer_dialog import AnswerDialog
 
-    cache, row = screen.monitor.cache, screen.monitor.listing.selected
-    digest = cache.digest(selected_session(screen.monitor))
-    calls = cache.session(digest.id).activity.open_calls
-    try:
-        request = await asyncio.to_thread(screen.monitor.machine.request, digest, calls, row.entry.seq if row else None)
-    except CannotAnswer as error:
-        key = screen.app.config.keys.label("jump")
-        screen.app.tell(f"{error} {key} goes to its window." if digest.ask and key else str(error), seconds=8)
+    monitor, row = screen.monitor, screen.monitor.listing.selected
+    digest = monitor.cache.digest(selected_session(monitor))
+    calls = monitor.cache.session(digest.id).activity.open_calls
+
+    def fetch() -> "Request":
+        try:
+            return monitor.machines.of(digest.id).request(digest, calls, row.entry.seq if row else None)
+        except CannotAnswer as error:
+            if digest.ask and (key := screen.app.config.keys.label("jump")):
+                raise CannotAnswer(f"{error} {key} goes to its window.") from error
+            raise
+
+    def show(request: "Request") -> None:
+        if screen.is_active and monitor.file_id == digest.id and not monitor.modes.traits.takes_text:
+            screen.app.push_screen(AnswerDialog(request, digest))
+        else:
+            request.close()  # The user has gone on meanwhile.
+
+    if digest.machine:
+        screen.in_background(fetch, show, about=digest.id)
     else:
-        await screen.app.push_screen(AnswerDialog(request, f"{digest.client} · {digest.title}"))
+        await screen.app.push_screen(AnswerDialog(await asyncio.to_thread(fetch), digest))
 
 
 def jump(screen: PanesScreen) -> None:
-    monitor = screen.monitor
-    screen.in_background(partial(monitor.machine.jump, monitor.cache.digest(selected_session(monitor))), lambda _: None)
+    monitor, file_id = screen.monitor, selected_session(screen.monitor)
+
+    def show(step_left: str) -> None:
+        if step_left:
+            screen.app.tell(step_left, seconds=15)
+
+    screen.in_background(partial(monitor.machines.of(file_id).jump, monitor.cache.digest(file_id)), show, about=file_id)
 
 
 def toggle_changes(screen: PanesScreen) -> None:
@@ -134,14 +156,15 @@ def toggle_changes(screen: PanesScreen) -> None:
     monitor = screen.monitor
     navigation.toggle_changes(monitor)
     if monitor.modes.current == "changes" and (shown := monitor.changes):
-        job = partial(monitor.machine.look, monitor.cache.digest(shown.file_id))
-        screen.in_background(job, lambda _: navigation.renew_changes(monitor, shown))
+        job = partial(monitor.machines.of(shown.file_id).look, monitor.cache.digest(shown.file_id))
+        screen.in_background(job, lambda _: navigation.renew_changes(monitor, shown), about=shown.file_id)
 
 
 async def withdraw(screen: PanesScreen) -> None:
     monitor, row = screen.monitor, navigation.selected_row(screen.monitor)
-    job = partial(monitor.machine.withdraw, row.file_id, row.entry.seq if isinstance(row.entry, Reply) else None)
-    await screen.order(job, lambda _: monitor.show_own_change(row.file_id))
+    seq = row.entry.seq if isinstance(row.entry, Reply) else None
+    job = partial(monitor.machines.of(row.file_id).withdraw, row.file_id, seq)
+    await screen.order(row.file_id, job, lambda _: monitor.show_own_change(row.file_id))
 
 
 async def toggle_hold(screen: PanesScreen) -> None:
@@ -155,9 +178,9 @@ async def toggle_hold(screen: PanesScreen) -> None:
 
     # What the user sees decides: a hold that has only just timed out is not placed again.
     if file_id in monitor.cache.holds:
-        await screen.order(partial(monitor.machine.release, file_id), lambda _: monitor.tick())
+        await screen.order(file_id, partial(monitor.machines.of(file_id).release, file_id), lambda _: monitor.tick())
     else:
-        await screen.order(partial(monitor.machine.hold, file_id), show_held)
+        await screen.order(file_id, partial(monitor.machines.of(file_id).hold, file_id), show_held)
 
 
 async def clear(screen: PanesScreen) -> None:
@@ -165,7 +188,10 @@ async def clear(screen: PanesScreen) -> None:
     if not monitor.sessions.admits(file_id):
         raise ThinktuiError("The filter hides this session, so it was not cleared.")
     what = first_line(monitor.cache.digest(file_id).title, 40)
-    await screen.order(partial(monitor.machine.clear, [file_id], "monitor"), partial(_show_cleared, screen, what))
+    screen.last_cleared = file_id
+    await screen.order(
+        file_id, partial(monitor.machines.clear, [file_id], "monitor"), partial(_show_cleared, screen, what)
+    )
 
 
 async def clear_all(screen: PanesScreen) -> None:
@@ -174,9 +200,22 @@ async def clear_all(screen: PanesScreen) -> None:
         raise ThinktuiError("There is nothing to clear.")
     what = plural(len(sessions.order), "session")
     which = f"the {what} that the filter shows" if sessions.filter else f"{what}, of every project"
-    job = partial(screen.monitor.machine.clear, list(sessions.order), "monitor")
-    then = partial(screen.in_background, job, partial(_show_cleared, screen, what))
-    await _confirm(screen, "Clear all", f"Clear {which}? That can be undone.", then)
+    file_ids = list(sessions.order)
+
+    def carry_out() -> None:
+        screen.last_cleared = max(file_ids, key=machine_of)
+        job = partial(screen.monitor.machines.clear, file_ids, "monitor")
+        screen.in_background(job, partial(_show_cleared, screen, what), about=screen.last_cleared)
+
+    await _confirm(screen, "Clear all", f"Clear {which}{_on_which_machines(file_ids)}? That can be undone.", carry_out)
+
+
+def _on_which_machines(handles: list[str]) -> str:
+    """Nothing, if all are on this one."""
+    names = sorted(set(map(machine_of, handles)))
+    if not any(names):
+        return ""
+    return ", on " + " and ".join(name or "this machine" for name in names)
 
 
 def undo(screen: PanesScreen) -> None:
@@ -184,14 +223,14 @@ def undo(screen: PanesScreen) -> None:
         screen.monitor.show_restored(restored)
         screen.app.tell(f"Restored {plural(len(restored), 'session')}." if restored else "The trash is empty.")
 
-    screen.in_background(screen.monitor.machine.undo, show)
+    screen.in_background(screen.monitor.machines.undo, show, about=screen.last_cleared)
 
 
 async def toggle_trash(screen: PanesScreen) -> None:
     if screen.monitor.place == "trash":
         screen.app.pop_screen()
         return
-    monitor = Monitor(screen.monitor.machine, screen.monitor.cache.clock, "trash")
+    monitor = Monitor(screen.monitor.machines, screen.monitor.cache.clock, "trash")
     monitor.layout.focus = "sessions"
     await screen.app.push_screen(type(screen)(monitor))
 
@@ -206,7 +245,7 @@ async def restore(screen: PanesScreen) -> None:
             "Restored." if restored == item.file_id else "Restored beside the session that now has its name."
         )
 
-    await screen.order(partial(screen.monitor.machine.restore, item), show)
+    await screen.order(item.file_id, partial(screen.monitor.machines.of(item.file_id).restore, item), show)
 
 
 async def purge(screen: PanesScreen) -> None:
@@ -233,9 +272,14 @@ def _show_cleared(screen: PanesScreen, what: str, cleared: list[Trashed]) -> Non
 
 
 async def _purge(screen: PanesScreen, items: list[Trashed], what: str) -> None:
-    job = partial(screen.monitor.machine.purge, items)
+    job = partial(screen.monitor.machines.purge, items)
     then = partial(screen.in_background, job, lambda _: screen.spool_changed())
-    await _confirm(screen, "Purge", f"Delete {what} for good? This cannot be undone.", then)
+    await _confirm(
+        screen,
+        "Purge",
+        f"Delete {what} for good{_on_which_machines([item.file_id for item in items])}? This cannot be undone.",
+        then,
+    )
 
 
 async def _confirm(screen: PanesScreen, title: str, question: str, then: Callable[[], object]) -> None:

@@ -49,6 +49,8 @@ class Answering:
     def press(self, key: str) -> Answer | None:
         """The answer, once a key completes one."""
         self.is_denying = key == "n"
+        if not self.request.can_be_allowed:
+            return None
         if (question := self.question) is None:
             return Answer(True) if key == "y" and self.was_seen_whole else None
         chosen = self.choices[-1]

@@ -31,7 +31,7 @@ def reason(need: Need, cache: SessionCache, file_id: str) -> str:
                 return f"held at {hold.call or digest.latest}"
             return "will stop at its next call"
         case "clash":
-            return clash.words if (clash := cache.clash_of(file_id)) else ""
+            return cache.clash_of(file_id)
         case "error":
             return digest.retries or digest.error
         case "looping":
@@ -101,6 +101,8 @@ class Needs:
         return before != (need, is_working)
 
     def _alert(self, file_id: str, need: Need | None, has_news: bool) -> None:
+        if self._cache.unreachable(file_id):
+            return  # A need that is still there when its link comes back has rung already.
         digest, hold = self._cache.digest(file_id), self._cache.holds.get(file_id)
         # The user placed the hold, so only the call that runs into it is news. A second question is news too.
         if need == "held" and not (hold and hold.until):

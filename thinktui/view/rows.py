@@ -26,6 +26,8 @@ from thinktui.core.model.entries import (
     Step,
     Thought,
 )
+from thinktui.core.model.handles import handle_of, machine_of
+from thinktui.core.model.identity import project_of
 from thinktui.core.model.outcome import Outcome, outcome_of
 from thinktui.core.model.repeats import Run
 from thinktui.core.model.session import Session
@@ -116,6 +118,11 @@ class Row(Struct, frozen=True, gc=False):
     """On the last row of a turn that is over."""
     is_held: bool = False
     """The action has begun, but waits for the user. Only the monitor knows."""
+
+    @property
+    def place(self) -> str:
+        """Its project, after its machine if that is another."""
+        return handle_of(machine_of(self.file_id), project_of(self.entry))
 
     @property
     def opens(self) -> bool:

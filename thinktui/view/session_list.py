@@ -18,7 +18,8 @@ from thinktui.core.model.entries import Entry
 from thinktui.core.model.errors import InvalidArguments
 from thinktui.core.model.query import Query
 from thinktui.core.model.standing import Status
-from thinktui.machines.contract import Changes, Machine, SessionCache
+from thinktui.machines.contract import Changes, SessionCache
+from thinktui.machines.every import Machines
 from thinktui.view.needs import Needs
 
 STATUS_WORDS = (*get_args(Status), "looping")
@@ -66,7 +67,7 @@ class SessionFilter:
         session, digest = self._cache.followed(file_id), self._cache.digest(file_id)
         newest = next(session.agent_entries_newest_first(), None)
         # What the list shows of a session stands in as one more entry.
-        shown = f"{digest.title}\n{digest.project_name}"
+        shown = f"{digest.title}\n{digest.place}"
         if newest and query.matches(replace(newest, thought=shown)):
             return True
         return any(map(query.matches, reversed(session.entries.values())))
@@ -162,7 +163,7 @@ class SessionList:
                 has_moved |= self._sift(file_id, changes)
                 continue
             # Such as the thousands that an undo brings back.
-            if self.cache.is_recent(file_id):
+            if self.cache.may_be_active(file_id):
                 self._unreviewed.append(file_id)
             if self.filter:
                 self._unfiltered.append(file_id)
@@ -173,6 +174,12 @@ class SessionList:
         self._review(set(self.needs.unsettled()), False)
 
     def _review(self, file_ids: set[str], has_moved: bool) -> None:
+        stirred = self.cache.take_stirred()
+        file_ids |= stirred.intersection(self.needs.unsettled())
+        newly_active = filter(self.cache.may_be_active, stirred - file_ids)
+        self._unreviewed.extend(sorted(newly_active, key=self.cache.stats.__getitem__, reverse=True))
+        if self.filter:
+            self._unfiltered.extend(stirred - file_ids)
         for file_id in file_ids:
             has_moved |= self.needs.review(file_id) | self._sift(file_id, Changes([], []))
         if has_moved:
@@ -194,7 +201,7 @@ class SessionList:
 
     def _recent(self) -> list[str]:
         held = self.cache.holds.keys() & self.cache.stats.keys()
-        return [*held, *takewhile(self.cache.is_recent, self._newest_first)]
+        return [*held, *filter(self.cache.may_be_active, takewhile(self.cache.is_recent, self._newest_first))]
 
     def _arrange(self) -> None:
         self.order, self._places = self._in_order(), {}
@@ -212,14 +219,14 @@ class SessionList:
 class TrashList(SessionList):
     """The cleared sessions, the last one first. None of them needs anyone."""
 
-    def __init__(self, cache: SessionCache, machine: Machine) -> None:
-        self._machine = machine
-        self.items = {item.id: item for item in machine.trashed()}
+    def __init__(self, cache: SessionCache, machines: Machines) -> None:
+        self._machines = machines
+        self.items = {item.id: item for item in machines.trashed()}
         super().__init__(cache)
 
     def look_again(self) -> set[str]:
         """The ids that have come or gone."""
-        before, self.items = self.items, {item.id: item for item in self._machine.trashed()}
+        before, self.items = self.items, {item.id: item for item in self._machines.trashed()}
         return self.items.keys() ^ before.keys()
 
     def group(self, file_id: str) -> Group:

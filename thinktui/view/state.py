@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from thinktui.core.model.entries import Action, Reply
 from thinktui.core.model.session import Session
-from thinktui.machines.local import LocalMachine
+from thinktui.machines.every import Machines
 from thinktui.settings.commands import ScreenName
 from thinktui.view.changes_view import ChangesView
 from thinktui.view.composer import Composer
@@ -65,16 +65,16 @@ class Monitor:
     """Everything that one screen shows: the live sessions, or the trash. Only its own methods assign its fields."""
 
     def __init__(
-        self, machine: LocalMachine, clock: Callable[[], float] = time.time, place: ScreenName = "monitor"
+        self, machines: Machines, clock: Callable[[], float] = time.time, place: ScreenName = "monitor"
     ) -> None:
-        self.machine, self.place = machine, place
-        self.cache = machine.sessions(clock, in_trash=place == "trash")
-        self.sessions = TrashList(self.cache, machine) if place == "trash" else SessionList(self.cache)
+        self.machines, self.place = machines, place
+        self.cache = machines.sessions(clock, in_trash=place == "trash")
+        self.sessions = TrashList(self.cache, machines) if place == "trash" else SessionList(self.cache)
         self.modes = Modes()
         self.layout = Layout()
         self.scrolls = Scrolls()
-        self.unread = Unread(self.cache, machine.read_marks(clock()))
-        self.drafts = machine.drafts()
+        self.unread = Unread(self.cache, machines.read_marks(clock()))
+        self.drafts = machines.drafts()
         self.labels = Labels(self.cache)
         self.following = self.place == "monitor"
         self.missed = 0
@@ -131,11 +131,11 @@ class Monitor:
         return row if is_waiting or self.listing.is_chosen else None
 
     def as_it_stands(self, row: Row) -> Row:
-        """No line says that an open call is held, or that its client has gone."""
+        """No line says that an open call is held, or that its client or its machine has gone."""
         cache, entry = self.cache, row.entry
         if not (isinstance(entry, Action) and entry.is_open and row.file_id in cache.stats):
             return row
-        if cache.standing(row.file_id).status == "gone":
+        if cache.standing(row.file_id).status in ("gone", "unreachable"):
             return replace(row, entry=replace(entry, state="unknown"))
         hold = cache.holds.get(row.file_id)
         return replace(row, is_held=True) if hold and entry.thought == hold.call else row
@@ -168,11 +168,11 @@ class Monitor:
         moves = {}
         for old in file_ids:
             is_in_use = old in mine or old in self.drafts
-            if is_in_use and (new := self.machine.moved_to(old)):
+            if is_in_use and (new := self.machines.of(old).moved_to(old)):
                 moves[old] = new
         changes = self.cache.refresh(sorted({*file_ids, *moves.values()}))
         if changes.changed:
-            self.was_emptied = not self.cache.stats and bool(self.machine.trashed())
+            self.was_emptied = not self.cache.stats and bool(self.machines.trashed())
         for old, new in moves.items():
             self._follow_move(old, new)
         self.sessions.take_in(changes)
@@ -453,8 +453,10 @@ class Monitor:
 
     def _settle(self) -> None:
         """Bring the mode and the selection into line with what has changed."""
-        moved = {self.machine.moved_to(id) for id in self.own_holds - self.cache.holds.keys()}
+        missing = self.own_holds - self.cache.holds.keys()
+        moved = {self.machines.of(id).moved_to(id) for id in missing}
         self.own_holds = self.cache.holds.keys() & (self.own_holds | moved)
+        self.own_holds.update(filter(self.cache.unreachable, missing))
         if self.modes.current == "replay" and not self.tree.replay:
             self.modes.pop()
         if self.composer and self.composer.watch_hold() and self.listing is self.tree:

@@ -12,7 +12,7 @@ class Unread:
         self._cache, self.marks = cache, marks
 
     def read_until(self, file_id: str) -> float:
-        return self.marks.read_until(file_id)
+        return max(self.marks.read_until(file_id), self._cache.first_seen(file_id))
 
     def count(self, file_id: str) -> int:
         mark = self.read_until(file_id)

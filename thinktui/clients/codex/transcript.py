@@ -33,6 +33,7 @@ _PASSED_OVER = frozenset(
     [
         "session_meta",
         "turn_context",
+        "inter_agent_communication_metadata",
         "token_usage_record",
         "world_state",
         "message",

@@ -11,6 +11,7 @@ from thinktui.core.model.activity import Activity, Ask, call_in_words
 from thinktui.core.model.checklist import progress
 from thinktui.core.model.entries import Action, Entry, Notice, Prompt, ReasoningSummary, Reply, Said, Step, Thought
 from thinktui.core.model.fields import DEFAULT_SESSION
+from thinktui.core.model.handles import handle_of, machine_of, own_id
 from thinktui.core.model.identity import project_name
 from thinktui.core.model.outcome import Tests, outcome_of, seconds_of
 from thinktui.core.model.session import Session
@@ -112,6 +113,15 @@ class Digest(Struct, frozen=True, kw_only=True):
         return self.repository or project_name(self.project)
 
     @property
+    def machine(self) -> str:
+        """Empty for this one."""
+        return machine_of(self.id)
+
+    @property
+    def place(self) -> str:
+        return handle_of(self.machine, self.project_name)
+
+    @property
     def asks(self) -> str:
         return first_line(self.ask.words) if self.ask else ""
 
@@ -132,7 +142,7 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     activity, entries = session.activity, session.entries
     last, phase = next(session.agent_entries_newest_first(), None), _phase(activity)
     if last is None:
-        name, project = file_id, ""
+        name, project = own_id(file_id), ""
         if session.key and (phase or session.queued):
             name, project = session.key.name, session.key.project
         return Digest(

@@ -9,7 +9,7 @@ QUIET_SECONDS = 120
 LATELY_SECONDS = 600
 """For this long after its last word, an agent that is gone, or was going round in circles, needs the user."""
 
-Status = Literal["live", "idle", "done", "held", "gone", "waiting"]
+Status = Literal["live", "idle", "done", "held", "gone", "waiting", "unreachable"]
 Need = Literal["permission", "question", "held", "clash", "error", "looping", "gone", "your_turn"]
 """The most urgent first."""
 
@@ -22,6 +22,8 @@ class Surroundings(NamedTuple):
     """Its digest's `runner` is."""
     is_held: bool = False
     has_clash: bool = False
+    is_unreachable: bool = False
+    """Its machine is, so nothing is known of the present."""
 
 
 class Standing(NamedTuple):
@@ -34,6 +36,8 @@ class Standing(NamedTuple):
 
 
 def standing_of(digest: Digest, around: Surroundings) -> Standing:
+    if around.is_unreachable:
+        return Standing("unreachable", None, is_open=False, is_at_work=False)
     quiet = around.now - digest.updated_at.timestamp()
     status = (
         "held" if around.is_held else _status(digest, quiet, has_ended=bool(digest.runner and not around.is_running))

@@ -83,14 +83,17 @@ def is_running(spool: Spool, runner: str) -> bool:
     return runner.isascii() and runner.isalnum() and is_locked(spool.servers / runner)
 
 
+def running_ids(spool: Spool) -> list[str]:
+    return [path.name for path in _files(spool) if is_running(spool, path.name)]
+
+
 def running_servers(spool: Spool) -> list[ServerInfo]:
     servers = []
-    for path in _files(spool):
-        if is_running(spool, path.name):
-            try:
-                servers.append(msgspec.json.decode(read_regular(path), type=ServerInfo))
-            except (OSError, *DECODE_ERRORS):
-                servers.append(ServerInfo())
+    for server_id in running_ids(spool):
+        try:
+            servers.append(msgspec.json.decode(read_regular(spool.servers / server_id), type=ServerInfo))
+        except (OSError, *DECODE_ERRORS):
+            servers.append(ServerInfo())
     return servers
 
 

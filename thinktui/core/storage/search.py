@@ -10,7 +10,7 @@ from thinktui.core.model.entries import Entry
 from thinktui.core.model.errors import SpoolError
 from thinktui.core.model.query import Query
 from thinktui.core.storage.reader import read_session
-from thinktui.core.storage.spool import Spool
+from thinktui.core.storage.spool import SessionFolder
 
 _SIFT_UP_TO_BYTES = 16_000_000
 
@@ -39,14 +39,14 @@ class Sieve:
         return bool(self._pattern.search(lowered)) if self._pattern else self._needle in lowered
 
 
-def search(spool: Spool, query: Query) -> Iterator[tuple[str, list[Entry]]]:
+def search(folder: SessionFolder, query: Query) -> Iterator[tuple[str, list[Entry]]]:
     """Each session's id and hits, newest session first. Sessions without any come too, so a caller can stop."""
     sieve = Sieve(query.words)
-    stats = spool.sessions.stats()
+    stats = folder.stats()
     for file_id in sorted(stats, key=stats.__getitem__, reverse=True):
         if stats[file_id].modified < query.since:
             return
-        path = spool.sessions.path(file_id)
+        path = folder.path(file_id)
         try:
             hits = query.select(read_session(path).timeline()) if sieve.passes_file(path) else []
         except (OSError, SpoolError):

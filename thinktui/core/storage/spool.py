@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 from thinktui.core.files import open_at_once, open_regular, read_regular
 from thinktui.core.model.errors import SpoolBusy, SpoolError
+from thinktui.core.model.handles import handle_of, machine_of, own_id
 from thinktui.core.storage.leftovers import FILE_ID
 from thinktui.core.storage.locking import LockableFile, lock_within
 
 LOCK_SECONDS = 2.0
 SUFFIX = ".jsonl"
+PULSE = ".pulse"
+"""The ending of a file that only has a time, which changes every second. No watcher wakes for it."""
 
 
 class FileStat(NamedTuple):
@@ -28,14 +31,21 @@ class FileStat(NamedTuple):
 class SessionFolder:
     """A folder of session files, each known by its id: the file's name less the suffix."""
 
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
+    def __init__(self, directory: Path, machine: str = "") -> None:
+        """In the mirror of another machine, the ids are handles."""
+        self.directory, self._prefix = directory, handle_of(machine, "")
 
     def path(self, file_id: str) -> str:
-        return f"{self.directory}{os.sep}{file_id}{SUFFIX}"
+        return f"{self.directory}{os.sep}{file_id.removeprefix(self._prefix)}{SUFFIX}"
 
     def ids(self) -> list[str]:
-        return [file.name.removesuffix(SUFFIX) for file in self._files()]
+        return [self._prefix + file.name.removesuffix(SUFFIX) for file in self._files()]
+
+    def ids_among(self, paths: set[str]) -> set[str]:
+        """Those of the real paths that are its sessions'."""
+        start = f"{os.path.realpath(self.directory)}{os.sep}"
+        names = (path.removeprefix(start) for path in paths if path.startswith(start))
+        return {self._prefix + name.removesuffix(SUFFIX) for name in names if name.endswith(SUFFIX)}
 
     def stat_of(self, file_id: str) -> FileStat | None:
         """None unless there is such a session."""
@@ -53,7 +63,7 @@ class SessionFolder:
             except OSError:
                 continue
             if found.st_size:
-                stats[file.name.removesuffix(SUFFIX)] = FileStat(found.st_mtime, found.st_size)
+                stats[self._prefix + file.name.removesuffix(SUFFIX)] = FileStat(found.st_mtime, found.st_size)
         return stats
 
     def free_id(self, wanted: str) -> str:
@@ -106,6 +116,7 @@ class Spool:
         self.servers = self.root / "servers"
         self.mail = self.root / "mail"
         """An empty file here tells the hooks that a reply may be queued in the session with that id."""
+        self.mirrors = self.root / "machines"
         self.hook_log = self.root / "hooks.log"
         self.drafts = self.root / "drafts"
         self.purged = self.root / "purged"
@@ -162,6 +173,12 @@ class Spool:
         except OSError:
             return None
         return target if target in self.sessions.ids() and not self.sessions.stat_of(file_id) else None
+
+    def reply_draft(self, handle: str) -> Path:
+        """One for another machine lies in its mirror, and goes with that."""
+        if machine := machine_of(handle):
+            return self.mirrors / machine / "drafts" / own_id(handle)
+        return self.reply_drafts / handle
 
     def mark_mail(self, file_id: str) -> None:
         """Call it under the lock. A mark with no reply behind it only costs one hook some time."""

@@ -10,7 +10,7 @@ from typing import cast
 import watchfiles
 
 from thinktui.core.model.errors import SpoolError
-from thinktui.core.storage.spool import SUFFIX, FileStat, Spool
+from thinktui.core.storage.spool import PULSE, FileStat, SessionFolder, Spool
 
 _RESCAN_SECONDS = 2.0
 # A rescan may take this share of the time, so that a huge spool is rescanned less often.
@@ -32,7 +32,7 @@ class _Step:
 def file_events(folders: Iterable[str], stop: Event, quiet_ms: int) -> Iterator[set[tuple[watchfiles.Change, str]]]:
     """Each batch of changes under the folders, or an empty one after so long without any."""
     step = _Step()
-    for events in watchfiles.watch(
+    for batch in watchfiles.watch(
         *folders,
         watch_filter=None,
         debounce=40,
@@ -41,28 +41,29 @@ def file_events(folders: Iterable[str], stop: Event, quiet_ms: int) -> Iterator[
         rust_timeout=quiet_ms,
         yield_on_timeout=True,
     ):
+        events = {event for event in batch if not event[1].endswith(PULSE)}
         if events:
             step.brisk_until = time.monotonic() + _BRISK_SECONDS
         yield events
 
 
-def watch(spool: Spool, known: dict[str, FileStat], stop: Event) -> Iterator[set[str]]:
+def watch(
+    spool: Spool, known: dict[str, FileStat], stop: Event, folder: SessionFolder | None = None
+) -> Iterator[set[str]]:
     """Yield session ids until stopped. An empty set means that something else changed, such as a hold.
 
     The caller keeps `known` up to date, from any thread. A rescan yields whatever differs from it.
     """
-    next_rescan = 0.0
+    folder, next_rescan = folder or spool.sessions, 0.0
     for paths in _events(spool, stop):
-        prefix = f"{os.path.realpath(spool.sessions.directory)}{os.sep}" if paths else ""
-        in_sessions = (path.removeprefix(prefix) for path in paths if path.startswith(prefix))
-        changed = {name.removesuffix(SUFFIX) for name in in_sessions if name.endswith(SUFFIX)}
+        changed = folder.ids_among(paths) if paths else set()
         if paths:
             yield changed
         if time.monotonic() >= next_rescan or (paths and not changed and any(map(os.path.isdir, paths))):
             started = time.thread_time()
             stats: dict[str, FileStat] = {}
             with suppress(SpoolError):
-                stats = spool.sessions.stats()
+                stats = folder.stats()
             seen = known.copy()
             missed = {file_id for file_id, _ in stats.items() ^ seen.items()} if stats != seen else set()
             next_rescan = time.monotonic() + max(_RESCAN_SECONDS, (time.thread_time() - started) / _RESCAN_SHARE)
