@@ -7,7 +7,7 @@ import sys
 from functools import cached_property
 from pathlib import Path
 
-from tests.benchmarks import extremes, hooks, looks, monitors, month, servers, syncing
+from tests.benchmarks import extremes, hooks, looks, machines, monitors, month, servers, syncing
 from tests.benchmarks.peers import Peers
 from tests.benchmarks.report import HEADING
 from tests.benchmarks.workload import make_log, make_spool
@@ -23,6 +23,8 @@ PARTS = {
     "large-diff": month.large_diff,
     "month-idle": month.idle,
     "first-paint": monitors.first_paint,
+    "remote-paint": machines.first_paint,
+    "remote-call": machines.call_to_screen,
     "search": monitors.search,
     "idle": monitors.idle,
     "monitor-memory": monitors.memory,
