@@ -27,7 +27,7 @@ from thinktui.core.model.git import find_repository
 from thinktui.core.model.identity import is_folder
 from thinktui.core.model.query import FILTER_HINT, Query
 from thinktui.core.model.session import Session
-from thinktui.core.model.standing import Need, Status
+from thinktui.core.model.standing import Counted, Need, Status
 from thinktui.core.model.text import duration, one_line
 from thinktui.machines.contract import SessionCache, Trashed
 from thinktui.machines.every import Machines
@@ -104,16 +104,8 @@ def status_command(machines: Machines, as_json: bool) -> None:
 
     `⋯1` counts the other machines that cannot be reached.
     """
-    machines.keep_linked()
-    cache = _cache_for_this_command(machines)
-    counts = {"needs_you": 0, "your_turn": 0, "working": 0}
-    for standing in map(cache.standing, cache.maybe_active()):
-        if standing.need == "your_turn":
-            counts["your_turn"] += 1
-        elif standing.need:
-            counts["needs_you"] += 1
-        elif standing.is_at_work:
-            counts["working"] += 1
+    found = machines.counts()
+    counts = {name: found[name] for name in get_args(Counted)}
     if machines.others:
         counts["unreachable"] = len(machines.troubles())
     line = " ".join(f"{_STATUS_MARKS[name]}{count}" for name, count in counts.items() if count)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import msgspec
 
@@ -23,35 +24,41 @@ class _Saved(msgspec.Struct):
 
 
 def recall(spool: Spool, sessions: SessionCache) -> None:
-    with suppress(OSError, *DECODE_ERRORS):
-        saved = msgspec.json.decode(read_regular(spool.digests), type=_Saved)
-        if saved.version == __version__:
-            sessions.digests = {
-                id: digest for id, (stat, digest) in saved.digests.items() if sessions.stats.get(id) == stat
-            }
+    for machine in ("", *sessions.links):
+        with suppress(OSError, *DECODE_ERRORS):
+            saved = msgspec.json.decode(read_regular(spool.digests_of(machine)), type=_Saved)
+            if saved.version == __version__:
+                sessions.digests |= {
+                    id: digest for id, (stat, digest) in saved.digests.items() if sessions.stats.get(id) == stat
+                }
 
 
 @contextmanager
 def remembered(spool: Spool, sessions: SessionCache) -> Iterator[SessionCache]:
     recall(spool, sessions)
-    recalled = sessions.digests.copy()
+    recalled = _worth_keeping(sessions)
     try:
         yield sessions
     finally:
-        _save(spool, sessions, recalled)
+        for machine, digests in _worth_keeping(sessions).items():
+            if digests != recalled.get(machine):
+                _save(spool.digests_of(machine), sessions, digests)
 
 
-def _save(spool: Spool, sessions: SessionCache, recalled: dict[str, Digest]) -> None:
-    present = (id for id in sessions.digests if id in sessions.stats)
-    large = (id for id in present if sessions.stats[id].size > _WORTH_KEEPING_BYTES)
-    worth = (id for id in large if not sessions.trouble(id))
-    digests = {id: sessions.digests[id] for id in worth}
-    if digests != recalled:
-        # Looked at again, so that nothing of a session that was purged meanwhile is written back.
-        kept = {
-            id: (sessions.stats[id], digest)
-            for id, digest in digests.items()
-            if os.path.exists(sessions.file_of(id).path)
-        }
-        with suppress(OSError, UnicodeError):
-            replace_file(spool.digests, msgspec.json.encode(_Saved(__version__, kept)))
+def _worth_keeping(sessions: SessionCache) -> dict[str, dict[str, Digest]]:
+    """By machine."""
+    kept: dict[str, dict[str, Digest]] = {machine: {} for machine in ("", *sessions.links)}
+    for id, digest in sessions.digests.items():
+        is_large = id in sessions.stats and sessions.stats[id].size > _WORTH_KEEPING_BYTES
+        if is_large and not sessions.trouble(id):
+            kept.get(digest.machine, kept[""])[id] = digest
+    return kept
+
+
+def _save(path: Path, sessions: SessionCache, digests: dict[str, Digest]) -> None:
+    # Looked at again, so that nothing of a session that was purged meanwhile is written back.
+    present = (id for id in digests if os.path.exists(sessions.file_of(id).path))
+    saved = _Saved(__version__, {id: (sessions.stats[id], digests[id]) for id in present})
+    with suppress(OSError, UnicodeError):
+        if path.parent.is_dir():
+            replace_file(path, msgspec.json.encode(saved))

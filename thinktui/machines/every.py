@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
@@ -13,6 +14,7 @@ from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.handles import machine_of
 from thinktui.core.model.query import Query
 from thinktui.core.model.session import Session
+from thinktui.core.model.standing import Counted
 from thinktui.core.model.text import plural
 from thinktui.core.storage.reader import read_session
 from thinktui.machines.cache import SessionCache
@@ -115,6 +117,17 @@ class Machines:
 
         with remembered(self._spool, self.sessions()) as sessions:
             yield sessions
+
+    def counts(self) -> Counter[Counted | None]:
+        """For a status bar. It waits for no link, and reads no session of another machine."""
+        self.keep_linked()
+        with self.here.sessions_for_a_command() as sessions:
+            sessions.refresh(self.here.check(map(sessions.digest, sessions.maybe_active())))
+            counts = Counter(sessions.standing(id).counts_as for id in sessions.maybe_active())
+        for machine in self.others.values():
+            if not (link := machine.mirror.state()).trouble:
+                counts.update(facts.counts_as for facts in link.facts.values())
+        return counts
 
     def session(self, handle: str) -> Session:
         """Read afresh."""

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from thinktui.core.files import read_regular
 from thinktui.core.model.entries import DECODE_ERRORS
 from thinktui.core.model.handles import machine_of
+from thinktui.core.model.standing import Counted
 from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.spool import PULSE, FileStat, SessionFolder, Spool
 
@@ -28,6 +29,8 @@ class Facts(Struct, frozen=True, omit_defaults=True):
     hold: Hold | None = None
     clash: Annotated[str, Meta(max_length=500)] = ""
     is_answerable: bool = False
+    counts_as: Counted | None = None
+    """So that a status bar need not read the session."""
 
 
 class LinkState(Struct, kw_only=True):

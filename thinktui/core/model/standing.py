@@ -12,6 +12,7 @@ LATELY_SECONDS = 600
 Status = Literal["live", "idle", "done", "held", "gone", "waiting", "unreachable"]
 Need = Literal["permission", "question", "held", "clash", "error", "looping", "gone", "your_turn"]
 """The most urgent first."""
+Counted = Literal["needs_you", "your_turn", "working"]
 
 
 class Surroundings(NamedTuple):
@@ -33,6 +34,15 @@ class Standing(NamedTuple):
     """Its client is still there. Where no process is known, that goes by how long it has been quiet."""
     is_at_work: bool
     """One that has gone quiet in mid-turn still is, for as long as its client is known to be there."""
+
+    @property
+    def counts_as(self) -> Counted | None:
+        """In a status bar."""
+        if self.need == "your_turn":
+            return "your_turn"
+        if self.need:
+            return "needs_you"
+        return "working" if self.is_at_work else None
 
 
 def standing_of(digest: Digest, around: Surroundings) -> Standing:

@@ -174,6 +174,9 @@ class Spool:
             return None
         return target if target in self.sessions.ids() and not self.sessions.stat_of(file_id) else None
 
+    def digests_of(self, machine: str) -> Path:
+        return self.mirrors / machine / self.digests.name if machine else self.digests
+
     def reply_draft(self, handle: str) -> Path:
         """One for another machine lies in its mirror, and goes with that."""
         if machine := machine_of(handle):

@@ -248,9 +248,8 @@ class _Stream:
         if not (around.is_running or standing.need or standing.is_open or standing.is_at_work):
             return None
         is_answerable = bool(self._machine.answerable([sessions.digest(file_id)]))
-        return Facts(
-            around.is_running, sessions.holds.get(file_id), one_line(sessions.clash_of(file_id), 500), is_answerable
-        )
+        clash = one_line(sessions.clash_of(file_id), 500)
+        return Facts(around.is_running, sessions.holds.get(file_id), clash, is_answerable, standing.counts_as)
 
     def _folder_of(self, name: str) -> SessionFolder:
         return self._spool.trash if "@" in name else self._spool.sessions

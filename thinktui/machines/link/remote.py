@@ -67,7 +67,6 @@ class RemoteMachine(Machine):
         route_to(self.mirror, self.command).log_out()
         with suppress(FileNotFoundError):
             shutil.rmtree(self.mirror.root)
-        self._spool.digests.unlink(missing_ok=True)
 
     def stop(self) -> None:
         deadline = time.monotonic() + _STOP_SECONDS
@@ -162,7 +161,7 @@ class RemoteMachine(Machine):
         for file_id in (*file_ids, *(item.file_id for item in items)):
             if not self.mirror.sessions.stat_of(file_id):
                 self._spool.reply_draft(file_id).unlink(missing_ok=True)
-        self._spool.digests.unlink(missing_ok=True)
+        self._spool.digests_of(self.name).unlink(missing_ok=True)
 
     def _order(self, order: messages.PlainOrder) -> messages.Done:
         from thinktui.machines.link.orders import carry_out
