@@ -33,7 +33,7 @@ class Laptop(User):
         self.tmux.press("monitor", *keys)
 
     def begin_to_deny(self, shown, message):
-        self.sees("A Answer")
+        self.sees("A Deny")
         self.press("A")
         self.sees("esc later")
         assert shown in self.tmux.screen("monitor")

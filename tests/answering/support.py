@@ -10,7 +10,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="it needs Node"
 
 
 async def open_request(user, *words):
-    await user.sees("A Answer")
+    await user.until(lambda: "A Answer" in user.footer or "A Deny" in user.footer)
     await user.press("A")
     await user.sees("esc later", *words)
     drawn_at = time.monotonic()

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -100,6 +101,36 @@ async def test_a_silent_link_dims_its_rows_keeps_the_draft_and_comes_back(far, m
         await user.sees("2 working", without="unreachable")
         far.until_copied()
     assert not far.agent.step(3).messages
+
+
+async def test_a_need_rings_once_even_if_it_came_while_the_link_was_down(far, spool, shop, home):
+    def ask(conversation):
+        client = ClaudeCode(shop, conversation, far.env)
+        client.prompt(conversation)
+        client.before(call := client.call("make"))
+        client.ask(call)
+
+    def rung():
+        return [(alert["machine"], alert["title"]) for alert in map(json.loads, log.read_text().splitlines())]
+
+    (log := home / "alerts").touch()
+    spool.create()
+    script = f"import sys; open({str(log)!r}, 'a').write(sys.stdin.read())"
+    spool.config.write_text(f"[alerts]\ncommand = {json.dumps([sys.executable, '-c', script])}\n")
+    far.add()
+    far.machine.stop()
+    ask("before")
+    async with monitoring(spool) as user:
+        await user.sees("1 needs you")
+        ask("live")
+        await user.until(rung)
+        far.wire("cut")
+        await user.sees("box unreachable", without="need")
+        ask("meanwhile")
+        far.wire("up")
+        await user.sees("3 need you")
+        await user.until(lambda: len(rung()) > 1)
+    assert rung() == [("box", "live"), ("box", "meanwhile")]
 
 
 @needs_sockets

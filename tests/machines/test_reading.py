@@ -73,6 +73,7 @@ def test_a_cut_link_shows_nobody_at_work_and_then_sends_only_what_is_new(far):
     until(lambda: [(row["status"], row["need"]) for row in far.rows()] == [("unreachable", None)])
     assert run_here("status") == "⋯1\n"
     assert "unreachable: the wire is cut" in run_here("machine", "ls")
+    assert "box is unreachable: the wire is cut" in run_here("doctor")
     assert "Nothing was sent to box: the wire is cut" in run_here("hold", "box:job", status=1, warnings=1)
     far.agent.step(9, "Meanwhile.", total=99)
     sent = len(far.logged("sent"))

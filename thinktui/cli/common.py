@@ -17,6 +17,7 @@ from thinktui.core.model.text import one_line, parse_duration
 from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 
+_LINK_SECONDS = 6
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object on each line.")
 
 
@@ -72,7 +73,7 @@ def named_session(machines: Machines, wanted: str) -> str:
         machines.catch_up()
         name = machine_of(find_session(machines, wanted))
     if name:
-        machines.wait_for([name])
+        machines.wait_for([name], _LINK_SECONDS)
         if cause := machines.troubles().get(name):
             _warn_of_stale_copy(name, cause)
     return find_session(machines, wanted)

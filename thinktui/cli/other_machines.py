@@ -44,7 +44,7 @@ def add_command(machine: LocalMachine, name: str, command: str | None) -> None:
     other = RemoteMachine(machine.spool, name, words)
     try:
         meet(other, lambda text: click.echo(visible(text.replace("\r", "")), err=True, nl=False))
-    except ThinktuiError:
+    except (ThinktuiError, KeyboardInterrupt):
         if name not in config.machines:
             other.forget()
         raise

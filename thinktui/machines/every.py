@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 _ThingT = TypeVar("_ThingT")
 _KEEP_LINKED_SECONDS = 1
-_CATCH_UP_SECONDS, _WAIT_SECONDS = 3, 17
+_CATCH_UP_SECONDS = 3
+_UNTIL_IT_FAILS_SECONDS = 17
 _KNOWN_TO_BE_DOWN_SECONDS = 300
 _CLOCK_SLACK_SECONDS = 60
 
@@ -69,13 +70,13 @@ class Machines:
             if now - machine.mirror.saved_state().failed_at > _KNOWN_TO_BE_DOWN_SECONDS:
                 machine.wait_for_the_link(now, now + _CATCH_UP_SECONDS)
 
-    def wait_for(self, names: Collection[str]) -> None:
+    def wait_for(self, names: Collection[str], seconds: float = _UNTIL_IT_FAILS_SECONDS) -> None:
         """Tries their links afresh, and waits until each is up to date or has failed."""
         now = time.time()
         for name in names:
             self.others[name].keep_linked(at_once=True)
         for name in names:
-            self.others[name].wait_for_the_link(now, now + _WAIT_SECONDS)
+            self.others[name].wait_for_the_link(now, now + seconds)
 
     def troubles(self) -> dict[str, str]:
         """By the name of each machine that cannot be reached, why."""

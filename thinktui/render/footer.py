@@ -3,6 +3,7 @@
 from typing import NamedTuple, assert_never
 
 from thinktui.core.model.entries import Step
+from thinktui.core.model.handles import machine_of
 from thinktui.render.spans import Line, width_of
 from thinktui.settings.commands import COMMANDS
 from thinktui.settings.config import KeyMap
@@ -106,6 +107,8 @@ def _in_tree(monitor: Monitor, need: str, follow: str) -> list[str]:
 def _word(monitor: Monitor, command_id: str) -> str:
     if command_id == "hold" and monitor.file_id in monitor.cache.holds:
         return "Release"
+    if command_id == "answer" and machine_of(monitor.file_id):
+        return "Deny"
     if command_id == "reply" and monitor.file_id in monitor.drafts:
         return "Draft"
     if monitor.modes.current == "changes" and command_id in ("changes", "next_pane"):

@@ -126,7 +126,9 @@ def draw_session(monitor: Monitor, file_id: str, width: int) -> list[Line]:
     if hold and hold.until:
         when = (seconds_left(hold, cache.clock()), "warning bold")
     first = spread([(f"{glyph} ", glyph_style), (digest.title, " ".join(styles))], [when], width)
-    second = _second_line(digest, _how_it_stands(monitor, file_id, width), _marks(monitor, file_id), width)
+    # The cause is the same on many rows, and is whole in the page's border.
+    least = width * 2 // 3 if cache.unreachable(file_id) else width // 3
+    second = _second_line(digest, _how_it_stands(monitor, file_id, width), _marks(monitor, file_id), width, least)
     return [first, second]
 
 
@@ -180,12 +182,12 @@ def _progress(digest: Digest) -> str:
     return ""
 
 
-def _second_line(digest: Digest, words: Line, marks: Line, width: int) -> Line:
-    """The project gives way to the words, down to a third of the line."""
+def _second_line(digest: Digest, words: Line, marks: Line, width: int, least: int) -> Line:
+    """The project gives way to the words, down to `least` columns."""
     project = one_line(digest.place)
     if digest.git_branch and width >= _BRANCH_FROM:
         project += f" ({one_line(digest.git_branch, 24)})"
-    room = max(width // 3, width - 5 - width_of([*words, *marks]))
+    room = max(least, width - 5 - width_of([*words, *marks]))
     parts = [clip([(project, "muted")], room), words]
     return spread([("  ", ""), *joined_lines(filter(width_of, parts), DOT)], marks, width)
 

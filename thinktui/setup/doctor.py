@@ -17,6 +17,7 @@ from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.text import plural
 from thinktui.hooks.one_event import is_switched_off
 from thinktui.machines import health
+from thinktui.machines.every import Machines
 from thinktui.machines.local import LocalMachine
 from thinktui.settings.config import Config
 from thinktui.setup.connection import Connection, ConnectionFailed
@@ -47,6 +48,17 @@ def examine(machine: LocalMachine) -> Iterator[Finding]:
         yield from health.examine_transcripts(each)
     yield from health.examine_glances(machine.spool)
     yield from health.examine_hook_log(machine.spool)
+    yield from _examine_links(Machines(machine))
+
+
+def _examine_links(machines: Machines) -> Iterator[Finding]:
+    machines.wait_for(machines.others)
+    troubles = machines.troubles()
+    for name in machines.others:
+        if name in troubles:
+            yield Finding("warn", f"{name} is unreachable: {troubles[name]}", f"thinktui machine add {name}")
+        else:
+            yield Finding("ok", f"the link to {name} is up")
 
 
 def _examine_client(client: Installation, machine: LocalMachine) -> Iterator[Finding]:

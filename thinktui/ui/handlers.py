@@ -273,11 +273,12 @@ def _show_cleared(screen: PanesScreen, what: str, cleared: list[Trashed]) -> Non
 
 async def _purge(screen: PanesScreen, items: list[Trashed], what: str) -> None:
     job = partial(screen.monitor.machines.purge, items)
-    then = partial(screen.in_background, job, lambda _: screen.spool_changed())
+    file_ids = [item.file_id for item in items]
+    then = partial(screen.in_background, job, lambda _: screen.spool_changed(), about=max(file_ids, key=machine_of))
     await _confirm(
         screen,
         "Purge",
-        f"Delete {what} for good{_on_which_machines([item.file_id for item in items])}? This cannot be undone.",
+        f"Delete {what} for good{_on_which_machines(file_ids)}? This cannot be undone.",
         then,
     )
 

@@ -102,7 +102,10 @@ class Needs:
 
     def _alert(self, file_id: str, need: Need | None, has_news: bool) -> None:
         if self._cache.unreachable(file_id):
-            return  # A need that is still there when its link comes back has rung already.
+            # When its link is back, a need rings unless it has rung already, or is from before the monitor started.
+            if has_news:
+                self._occasions.setdefault(file_id, None)
+            return
         digest, hold = self._cache.digest(file_id), self._cache.holds.get(file_id)
         # The user placed the hold, so only the call that runs into it is news. A second question is news too.
         if need == "held" and not (hold and hold.until):

@@ -19,6 +19,7 @@ from thinktui.machines.cache import SessionCache
 from thinktui.machines.link.messages import (
     LARGEST_FILE,
     MOST_BYTES,
+    MOST_FACTS,
     MOST_FILES,
     PIECE_BYTES,
     Follow,
@@ -226,6 +227,8 @@ class _Stream:
 
     def _tell_facts(self, file_id: str) -> None:
         if file_id in self._left_out or not is_a_file_name(file_id):
+            return
+        if len(self._facts) >= MOST_FACTS and file_id not in self._facts:
             return
         facts = self._facts_of(file_id)
         if facts == self._facts.get(file_id):

@@ -29,9 +29,9 @@ def meet(machine: RemoteMachine, show: Callable[[str], object]) -> None:
             if not pipe.has_greeted(_SECONDS_TO_LOG_IN):
                 raise LinkError("it does not answer")
     except NoThinktui as error:
-        raise ThinktuiError(f"{machine.name} was not added: {error}. {_how_to_install(machine)}") from None
+        raise ThinktuiError(f"cannot connect to {machine.name}: {error}. {_how_to_install(machine)}") from None
     except LinkError as error:
-        raise ThinktuiError(f"{machine.name} was not added: {error}") from None
+        raise ThinktuiError(f"cannot connect to {machine.name}: {error}") from None
 
 
 def _how_to_install(machine: RemoteMachine) -> str:

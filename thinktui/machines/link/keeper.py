@@ -45,6 +45,8 @@ def keep(mirror: Mirror, route: Route) -> None:
             writer.end(str(error), retry_in=_RETRY_SECONDS[min(writer.state.failures, len(_RETRY_SECONDS) - 1)])
         except OSError as error:
             writer.end(f"its copy cannot be written here: {error.strerror}", retry_in=_RETRY_SECONDS[-1])
+        except Exception as error:  # Nobody would see its traceback.
+            writer.end(f"our end has failed: {error!r}", retry_in=_RETRY_SECONDS[-1])
         else:
             writer.end(CONNECTING)
 

@@ -16,10 +16,12 @@ from thinktui.machines.mirror import Facts
 
 LONGEST_LINE = 8 << 20
 PIECE_BYTES = 256 << 10
-LARGEST_FILE = 128 << 20
+LARGEST_FILE = 64 << 20
 MOST_BYTES = 2 << 30
 MOST_FILES = 20_000
 """Of one machine's sessions and trash together. The far end sends the newest that fit."""
+
+MOST_FACTS = 2000
 
 GREETING = "thinktui-link"
 _ID = r"[a-z0-9-]{1,32}-[0-9a-f]{14}(?:-[0-9]{1,9}){0,5}"

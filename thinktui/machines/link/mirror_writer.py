@@ -15,6 +15,7 @@ from thinktui.core.storage.holds import Hold
 from thinktui.machines.link.messages import (
     LARGEST_FILE,
     MOST_BYTES,
+    MOST_FACTS,
     MOST_FILES,
     FromFar,
     Greeting,
@@ -32,7 +33,7 @@ from thinktui.machines.mirror import CONNECTING, Facts, Mirror
 
 # Between the far end's counts, it may pass the limits for a moment.
 _SLACK_BYTES, _SLACK_FILES = 2 * LARGEST_FILE, 1000
-_MOST_FACTS, _MOVES_KEPT = 2000, 100
+_MOVES_KEPT = 100
 _LONGEST_HOLD_SECONDS = 86400
 _QUICK_PING_SECONDS = 1
 _SKEW_WORTH_SAVING = 0.25
@@ -166,8 +167,8 @@ class MirrorWriter:
         if facts is None:
             self.state.facts.pop(handle, None)
             return
-        if len(self.state.facts) >= _MOST_FACTS and handle not in self.state.facts:
-            raise Misbehaved(f"it tells of over {_MOST_FACTS:,} open sessions")
+        if len(self.state.facts) >= MOST_FACTS and handle not in self.state.facts:
+            raise Misbehaved(f"it tells of over {MOST_FACTS:,} open sessions")
         if hold := facts.hold:
             until = hold.until and max(1, min(hold.until + self.state.skew, time.time() + _LONGEST_HOLD_SECONDS))
             facts = replace(facts, hold=Hold(until, call=hold.call and cut(hold.call, 500)))

@@ -30,6 +30,7 @@ from thinktui.machines.link.route import Route
 _CHUNK_BYTES = 65_536
 _CHUNKS_HELD = 16
 _NOT_FOUND = 127
+_LAST_WORDS_SECONDS = 1
 
 
 class NoThinktui(LinkError):
@@ -66,7 +67,7 @@ class Pipe:
         self._outgoing: SimpleQueue[bytes] = SimpleQueue()
         self._bytes, self._messages = Allowance(2 * MOST_BYTES, 4 << 20), Allowance(5 * MOST_FILES, 2000)
         self._early: list[FromFar] = []
-        self._complaints = b""
+        self._complaints, self._complained_at = b"", 0.0
         self._is_closed, self._has_ended = Event(), Event()
         self.heard_at = self._greeted_at = time.monotonic()
         self.greeting = Greeting("", 0, [])
@@ -144,6 +145,8 @@ class Pipe:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(0.5)
         said = self._complaints.decode(errors="replace").strip()
+        if self._complained_at < self.heard_at - _LAST_WORDS_SECONDS:
+            said = ""  # The link went on after that, so it is not the cause.
         if not self.greeting.can and "No such command" in said:
             return NoThinktui("its thinktui is too old")
         if not self.greeting.can and self._process.returncode == _NOT_FOUND:
@@ -164,6 +167,7 @@ class Pipe:
                 while chunk := stream.read(_CHUNK_BYTES):
                     allowance.spend(len(chunk))
                     self._complaints = (self._complaints + chunk)[-2000:]
+                    self._complained_at = time.monotonic()
                     if show:
                         show(chunk.decode(errors="replace"))
         except Misbehaved as flood:

@@ -57,6 +57,8 @@ class RemoteMachine(Machine):
             state = self.mirror.state()
             if state.failed_at >= since or (state.is_whole and not state.trouble):
                 return
+            if time.time() - self._started_at > _RESTART_SECONDS:
+                self.keep_linked(at_once=True)  # The last keeper may have been just about to end.
             time.sleep(0.02)
 
     def forget(self) -> None:
