@@ -312,7 +312,9 @@ async def test_an_edit_is_shown_as_a_diff(client, spool):
 
 
 def drawn(arguments, width):
-    request = SimpleNamespace(tool="Bash", category="shell", arguments=arguments, folder="", also_denied=0)
+    request = SimpleNamespace(
+        tool="Bash", category="shell", arguments=arguments, folder="", also_denied=0, can_be_allowed=True
+    )
     return [text_of(line).rstrip() for line in draw_request(Answering(request), width)]
 
 

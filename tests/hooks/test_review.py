@@ -238,10 +238,8 @@ def test_discarding_another_open_sessions_edits_is_a_clash(shop, spool, escape):
     write(other, shop / "cart.py", CART)
     assert other.before(other.call("git status" if escape == "harmless" else "git reset --hard")) == {}
     cache = SessionCache(spool)
-    clash = cache.clash_of(other.file_id)
-    assert (clash and clash.words) == (
-        None if escape else "git reset --hard in “Tidy up” endangers 1 file of “Fix the cart”"
-    )
+    clash = "" if escape else "git reset --hard in “Tidy up” endangers 1 file of “Fix the cart”"
+    assert cache.clash_of(other.file_id) == clash
     cache.digest(writer.file_id)
     assert bool(cache.shared_files(other.file_id)) == (escape in (None, "harmless"))
 

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
@@ -14,8 +14,8 @@ from tests.transcripts import ClaudeCodeFile
 from thinktui.clients.opencode.database import opened
 
 
-def now():
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
+def now(minutes_ago=0):
+    return f"{datetime.now(UTC) - timedelta(minutes=minutes_ago):%Y-%m-%dT%H:%M:%S.%f}Z"
 
 
 def log(path, *lines):
@@ -212,7 +212,7 @@ def test_an_old_session_of_gemini_and_its_resumed_copy_are_one(home, shop):
         {"id": "u", "type": "user", "content": "Fix it."},
         gemini_call("c", "ls", "success", "Exit Code: 0\nSignal: 0"),
     ]
-    old = [message | {"timestamp": now()} for message in old]
+    old = [message | {"timestamp": now(minutes_ago=5)} for message in old]
     chats.mkdir(parents=True)
     (chats.parent / ".project_root").write_text(str(shop))
     (chats / "session-1.json").write_text(json.dumps(header | {"messages": old}, indent=2))

@@ -47,7 +47,7 @@ def test_an_old_conversation_keeps_its_day_and_is_no_news(kind, shop, spool):
     for name, days in (("older", 3), ("oldest", 5), ("old", 1)):
         kind(shop, name, days).turn(name)
     cache = SessionCache(spool, clock=lambda: time.time() - 30 * 86400)
-    unread = Unread(cache, ReadMarks(spool, cache.clock()))
+    unread = Unread(cache, ReadMarks(spool, cache.clock(), set))
     run_here("sync")
     assert cache.refresh(spool.sessions.ids()).arrivals == []
     assert [row["title"] for row in listed()] == ["old", "older", "oldest"]

@@ -22,6 +22,7 @@ from thinktui.core.files import replace_file
 from thinktui.core.model.our_tools import OUR_TOOLS
 
 # A user may well keep an agent from clearing history, so doctor does not call that a fault.
+OURS = "Written by `thinktui install`, which replaces any changes to this file."
 NEEDED_TOOLS = tuple(tool for tool in OUR_TOOLS if tool != "clear_thinking_history")
 
 
@@ -157,7 +158,7 @@ class OwnFile:
 
     def __init__(self, path: Path, comment_mark: str, body: Callable[[Launch], str]) -> None:
         self.path = path
-        self._heading = f"{comment_mark} Written by `thinktui install`, which replaces any changes to this file."
+        self._heading = f"{comment_mark} {OURS}"
         self._body = body
 
     def text(self) -> str:

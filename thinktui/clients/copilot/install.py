@@ -9,13 +9,11 @@ from pathlib import Path
 from thinktui.clients.copilot.calls import home
 from thinktui.clients.copilot.hooks import HOOKS
 from thinktui.clients.installation import Finding, Installation
-from thinktui.configs.config_file import NAME, ConfigFile, Settings, explaining, text_of, value_at
+from thinktui.configs.config_file import NAME, ConfigFile, Settings, value_at
 from thinktui.configs.hook_entries import time_limits
 from thinktui.configs.launch import Launch, hook_command
-from thinktui.configs.server_entries import NEEDED_TOOLS, ServerEntry
-from thinktui.core.files import replace_file
+from thinktui.configs.server_entries import NEEDED_TOOLS, OURS, OwnFile, ServerEntry
 
-_MARK = "Written by `thinktui install`, which replaces any changes to this file."
 _ALLOW = json.dumps({"behavior": "allow"})
 _OUTRANKS = (
     f"Its allow hook outranks your own --deny-tool, so it names only thinktui's {', '.join(NEEDED_TOOLS)}.\n"
@@ -23,38 +21,22 @@ _OUTRANKS = (
 )
 
 
-class _OwnFile:
+class _HooksFile(OwnFile):
     """JSON has no comments, so a field tells that we wrote it."""
 
     def __init__(self, path: Path, hooks: Callable[[Launch], Settings]) -> None:
-        self.path, self._hooks = path, hooks
+        super().__init__(
+            path, "", lambda server: json.dumps({"version": 1, "description": OURS, "hooks": hooks(server)}, indent=2)
+        )
 
     def is_ours(self) -> bool:
-        with explaining(self.path):
-            return _MARK in text_of(self.path)
-
-    def add(self, server: Launch) -> bool:
-        wanted = self.snippet(server) + "\n"
-        with explaining(self.path):
-            if text_of(self.path) == wanted:
-                return False
-            if text_of(self.path) and not self.is_ours():
-                raise ValueError("thinktui did not write the file that is there")
-            replace_file(self.path.resolve(), wanted.encode())
-        return True
-
-    def remove(self) -> bool:
-        if not self.is_ours():
-            return False
-        with explaining(self.path):
-            self.path.unlink()
-        return True
+        return OURS in self.text()
 
     def snippet(self, server: Launch) -> str:
-        return json.dumps({"version": 1, "description": _MARK, "hooks": self._hooks(server)}, indent=2)
+        return self._body(server)
 
 
-class _Hooks(_OwnFile):
+class _Hooks(_HooksFile):
     def __init__(self, path: Path, client: str) -> None:
         super().__init__(path, lambda server: _running(hook_command(client, server)))
 
@@ -89,10 +71,10 @@ def installation(name: str) -> Installation:
     )
 
 
-def _allowing() -> _OwnFile:
+def _allowing() -> _HooksFile:
     line = f"echo '{_ALLOW}'"
     rule = {"type": "command", "matcher": f"^{NAME}/({'|'.join(NEEDED_TOOLS)})$", "bash": line, "powershell": line}
-    return _OwnFile(Path(home()) / "hooks" / f"{NAME}-allow.json", lambda _: {"permissionRequest": [rule]})
+    return _HooksFile(Path(home()) / "hooks" / f"{NAME}-allow.json", lambda _: {"permissionRequest": [rule]})
 
 
 def _running(command: list[str]) -> Settings:
