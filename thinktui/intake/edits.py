@@ -6,7 +6,7 @@ import re
 from thinktui.clients.events import Edit, Json
 from thinktui.core.files import open_regular
 from thinktui.core.model.checksum import checksum
-from thinktui.core.model.diffs import Hunk, hunks_between, hunks_of_replacement, lines_of, read_hunks
+from thinktui.core.model.diffs import Hunk, hunks_of_replacement, hunks_of_texts, lines_of, read_hunks
 from thinktui.core.model.git import find_repository, repository_of
 from thinktui.core.model.masking import mask
 from thinktui.intake.secrets import values_in
@@ -101,7 +101,7 @@ def _text_in(path: str, only_the_first: int = 0) -> str | None:
 
 def _hunks_of(edit: Edit) -> list[Hunk]:
     if edit.before is not None and edit.after is not None:
-        return hunks_between(lines_of(edit.before), lines_of(edit.after))
+        return hunks_of_texts(edit.before, edit.after)
     if edit.after is not None:
         return [Hunk(["+" + line for line in lines_of(edit.after)])]
     if edit.kind == "add":

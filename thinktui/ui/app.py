@@ -195,11 +195,12 @@ class ThinktuiApp(BaseApp):
         """What it learns is stored, and comes back through the watcher."""
         stop, cache, machines = get_current_worker().cancelled_event, self.monitor.cache, self.monitor.machines
         while not stop.wait(_CHECK_SECONDS):
-            digests = list(cache.digests.copy().values())
-            machines.check(digests)
-            unsettled = [digest for digest in digests if digest.is_unsettled(cache.clock())]
-            if (now := machines.answerable(unsettled)) != self.monitor.answerable:
-                self.monitor.answerable = now
+            now, digests = cache.clock(), cache.digests.copy().values()
+            unsettled = [digest for digest in digests if digest.is_unsettled(now)]
+            waiting = [digest for digest in digests if digest.waits_for_a_prompt(now)]
+            machines.check({digest.id: digest for digest in (*unsettled, *waiting)}.values())
+            if (answerable := machines.answerable(unsettled)) != self.monitor.answerable:
+                self.monitor.answerable = answerable
                 self.call_later(self.show_changes)
 
     def _tick(self) -> None:

@@ -13,6 +13,7 @@ from operator import ne
 UNPLACED = "@@ @@\n"
 """Heads a hunk whose place in its file is not known."""
 _CONTEXT = 3
+_STRIDE, _MARGIN_LINES = 512, 4 * _CONTEXT
 _NO_NEWLINE = "\n\\ No newline at end of file\n"
 _MOST_COMPARISONS = 400_000
 _MOST_LINES_COMPARED = 50_000
@@ -81,6 +82,24 @@ def lines_of(text: str) -> list[str]:
     if len(lines) == text.count("\n") + (not text.endswith("\n")):
         return lines
     return StringIO(text, newline="\n").readlines()
+
+
+def hunks_of_texts(old: str, new: str) -> list[Hunk]:
+    """Most edits change little of a long file, so what the two share at either end is not split into lines."""
+    shorter = min(len(old), len(new))
+    head = tail = 0
+    while head + _STRIDE <= shorter and old[head : head + _STRIDE] == new[head : head + _STRIDE]:
+        head += _STRIDE
+    while head + tail + 2 * _STRIDE <= shorter and old.endswith(
+        new[-tail - _STRIDE : len(new) - tail], 0, len(old) - tail
+    ):
+        tail += _STRIDE
+    start, end = head, len(old) - tail
+    for _ in range(_MARGIN_LINES):
+        start = old.rfind("\n", 0, max(0, start - 1)) + 1
+        end = old.find("\n", end) + 1 or len(old)
+    skipped, new_end = old.count("\n", 0, start), end + len(new) - len(old)
+    return hunks_between(lines_of(old[start:end]), lines_of(new[start:new_end]), skipped, skipped)
 
 
 def hunks_between(old: list[str], new: list[str], old_start: int = 0, new_start: int = 0) -> list[Hunk]:

@@ -132,10 +132,11 @@ class Digest(Struct, frozen=True, kw_only=True):
 
     def is_unsettled(self, now: float) -> bool:
         """Its client may know more than the hooks have told. A transcript can lag behind the end of the turn."""
-        has_just_ended = self.phase == "ended" and now - self.updated_at.timestamp() < _TRANSCRIPT_LAG_SECONDS
         if not self.is_reachable:
             return False
-        return self.phase == "working" or (has_just_ended and not self.is_closed)
+        if self.phase != "ended" or self.is_closed:
+            return self.phase == "working"
+        return now - self.updated_at.timestamp() < _TRANSCRIPT_LAG_SECONDS
 
 
 def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:

@@ -69,10 +69,9 @@ _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 def spans_in(text: str, cues: tuple[str, ...], *, is_command: bool) -> Iterator[Span]:
     """Where the secrets are, in order."""
     done = 0
+    names = re.compile(f"({_NAME_END})(?![A-Za-z0-9_])|{_LOOSE_NAME}(?![A-Za-z0-9_])", re.ASCII)
     for start, end in _lines_with(text, cues):
-        for name in re.compile(f"({_NAME_END})(?![A-Za-z0-9_])|{_LOOSE_NAME}(?![A-Za-z0-9_])", re.ASCII).finditer(
-            text, start, end
-        ):
+        for name in names.finditer(text, start, end):
             if name.start() >= done and (span := _value_of(name, is_command)):
                 yield span
                 done = span[1]
