@@ -57,9 +57,9 @@ class ParallelSync(Sync):
         try:
             with suppress(OSError):
                 for _ in range(min(os.cpu_count() or 1, _MOST_WORKERS, len(families))):
-                    # In a session of its own, it does not get the terminal's Ctrl+C.
+                    # In a group of its own it gets no Ctrl+C. In a session of its own, Linux would ignore its `nice`.
                     worker = subprocess.Popen(
-                        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True
+                        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, process_group=0
                     )
                     workers.append(worker)
                     Thread(target=self._keep_busy, args=(worker, to_do, done), daemon=True).start()
@@ -137,6 +137,6 @@ def _work(spool: Spool) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(10)
     gc.set_threshold(50_000)  # Nearly all that it makes is freed without the collector.
     _work(Spool(sys.argv[1]))
