@@ -241,7 +241,7 @@ _CHECKOUT: list[Beat] = [
     Runs(
         "WebFetch", {"url": "https://example.com/docs/pooling"}, "Return a connection in a finally block.", seconds=0.8
     ),
-    _shell("POOL_SIZE=2 make load-test", "240,000 checkouts, 0 timeouts", seconds=38),
+    _shell("POOL_SIZE=2 make load-test", "240,000 checkouts, 0 timeouts\n6 passed in 37.92s", seconds=38),
     _step(
         7,
         7,
