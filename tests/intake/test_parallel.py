@@ -23,7 +23,7 @@ def test_a_sync_that_is_stopped_loses_and_doubles_nothing_and_leaves_no_worker(s
     for saved in files:
         saved.prompt("Fix it.")
         for _ in range(_CALLS):
-            saved.run("make", "token = a line of output\n" * 400)
+            saved.run("make", "a plain line of its output\n" * 400)
     sync = psutil.Popen([COMMAND, "sync"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     until(lambda: spool.sessions.ids())
     workers = sync.children()

@@ -137,6 +137,6 @@ def _work(spool: Spool) -> None:
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
-        os.nice(10)
+        os.nice(5)  # Enough for the monitor's keys to come first. With more, it could starve while it has the lock.
     gc.set_threshold(50_000)  # Nearly all that it makes is freed without the collector.
     _work(Spool(sys.argv[1]))
