@@ -83,6 +83,15 @@ def test_a_cut_link_shows_nobody_at_work_and_then_sends_only_what_is_new(far):
     assert len(far.logged("sent")) - sent < 3000 < sent
 
 
+def test_a_copy_that_is_some_seconds_old_counts_for_nothing_before_its_keeper_gives_up(far):
+    far.agent.step()
+    far.add()
+    assert run_here("status") == "●1\n"
+    far.wire("silent")
+    until(lambda: os.utime(far.mirror.heard, (time.time() - 6,) * 2) or run_here("status") == "⋯1\n")
+    assert far.mirror.saved_state().trouble == ""
+
+
 def test_the_copy_follows_trims_clears_and_a_session_that_its_agent_names(far, shop, serve):
     agent = Agent(far.spool, max_history_size=2)
     client = ClaudeCode(shop, env=far.env)
