@@ -114,7 +114,7 @@ def status_command(machines: Machines, as_json: bool) -> None:
 
 def _cache_for_this_command(machines: Machines) -> SessionCache:
     cache = click.get_current_context().with_resource(machines.sessions_for_a_command())
-    cache.refresh(machines.check(map(cache.digest, cache.maybe_active())))
+    cache.refresh(machines.here.check(map(cache.digest, cache.maybe_active())))
     return cache
 
 
@@ -155,7 +155,7 @@ def _cells(cache: SessionCache, file_id: str, item: Trashed | None) -> list[str]
 def show_command(machines: Machines, session: str, as_json: bool) -> None:
     """Print what a session's agent thought and did."""
     file_id = named_session(machines, session)
-    machines.check([machines.sessions().digest(file_id)])
+    machines.here.check([machines.sessions().digest(file_id)])
     found = machines.session(file_id)
     if as_json:
         emit(entry_json(file_id, entry, found) for entry in found.timeline())

@@ -44,10 +44,6 @@ class Machine(ABC):
     # Asking the clients.
 
     @abstractmethod
-    def check(self, digests: Iterable[Digest]) -> list[str]:
-        """Store what their clients know and no hook has told. Returns the sessions that may have changed."""
-
-    @abstractmethod
     def look(self, digest: Digest) -> None:
         """Bring what is known of its working tree up to date, if its turn goes on or has only just ended."""
 

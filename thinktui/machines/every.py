@@ -179,10 +179,6 @@ class Machines:
 
     # What may concern several machines.
 
-    def check(self, digests: Iterable[Digest]) -> list[str]:
-        shares = self._by_machine((digest.id, digest) for digest in digests)
-        return [handle for machine, share in shares.items() for handle in machine.check(share)]
-
     def answerable(self, digests: Iterable[Digest]) -> set[str]:
         shares = self._by_machine((digest.id, digest) for digest in digests)
         return {handle for machine, share in shares.items() for handle in machine.answerable(share)}

@@ -40,24 +40,6 @@ class LocalMachine(Machine):
     def trashed(self) -> list[Trashed]:
         return trash.contents(self.spool)
 
-    def check(self, digests: Iterable[Digest]) -> list[str]:
-        now, digests = time.time(), list(digests)
-        at_work, waiting = [digest for digest in digests if digest.is_unsettled(now)], []
-        if abs(now - self._windows_checked_at) > _WINDOW_CHECK_SECONDS:
-            waiting = [digest for digest in digests if digest.waits_for_a_prompt(now)]
-            self._windows_checked_at = now
-        if not (at_work or waiting):
-            return []
-        from thinktui.intake.between_hooks import check, close_if_no_window_has_it
-
-        hooked = self._conversations.by_session()
-        changed: list[str] = []
-        for ask, group in ((check, at_work), (close_if_no_window_has_it, waiting)):
-            for digest in group:
-                if digest.id in hooked and ask(self.spool, hooked[digest.id], digest):
-                    changed.append(digest.id)
-        return changed
-
     def look(self, digest: Digest) -> None:
         from thinktui.intake.between_hooks import look_now
 
@@ -123,6 +105,28 @@ class LocalMachine(Machine):
     @property
     def is_the_usual_spool(self) -> bool:
         return self.root == default_root()
+
+    def check(self, digests: Iterable[Digest]) -> list[str]:
+        """Store what their clients know and no hook has told. Returns the sessions that may have changed.
+
+        Another machine does that by itself, so its sessions are passed over.
+        """
+        now, digests = time.time(), list(digests)
+        at_work, waiting = [digest for digest in digests if digest.is_unsettled(now)], []
+        if abs(now - self._windows_checked_at) > _WINDOW_CHECK_SECONDS:
+            waiting = [digest for digest in digests if digest.waits_for_a_prompt(now)]
+            self._windows_checked_at = now
+        if not (at_work or waiting):
+            return []
+        from thinktui.intake.between_hooks import check, close_if_no_window_has_it
+
+        hooked = self._conversations.by_session()
+        changed: list[str] = []
+        for ask, group in ((check, at_work), (close_if_no_window_has_it, waiting)):
+            for digest in group:
+                if digest.id in hooked and ask(self.spool, hooked[digest.id], digest):
+                    changed.append(digest.id)
+        return changed
 
     @contextmanager
     def sessions_for_a_command(self) -> Iterator[SessionCache]:

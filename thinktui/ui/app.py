@@ -196,9 +196,8 @@ class ThinktuiApp(BaseApp):
         stop, cache, machines = get_current_worker().cancelled_event, self.monitor.cache, self.monitor.machines
         while not stop.wait(_CHECK_SECONDS):
             now, digests = cache.clock(), cache.digests.copy().values()
+            machines.here.check(digests)
             unsettled = [digest for digest in digests if digest.is_unsettled(now)]
-            waiting = [digest for digest in digests if digest.waits_for_a_prompt(now)]
-            machines.check({digest.id: digest for digest in (*unsettled, *waiting)}.values())
             if (answerable := machines.answerable(unsettled)) != self.monitor.answerable:
                 self.monitor.answerable = answerable
                 self.call_later(self.show_changes)

@@ -89,10 +89,6 @@ class RemoteMachine(Machine):
 
     # Asking the clients.
 
-    def check(self, digests: Iterable[Digest]) -> list[str]:
-        """The far end does that by itself."""
-        return []
-
     def look(self, digest: Digest) -> None:
         if digest.is_unsettled(time.time()) and not self.mirror.state().trouble:
             with suppress(ThinktuiError):
