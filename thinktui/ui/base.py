@@ -84,8 +84,6 @@ class PanesScreen(KeyedScreen):
         super().__init__()
         self.monitor = monitor
         self.replay_timer: Timer | None = None
-        self.last_cleared = ""
-        """A session's handle. An undo waits for the jobs of its machine."""
         self._one_job_at_a_time: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """On each machine, so that a silent one holds up no other."""
 

@@ -188,7 +188,7 @@ async def clear(screen: PanesScreen) -> None:
     if not monitor.sessions.admits(file_id):
         raise ThinktuiError("The filter hides this session, so it was not cleared.")
     what = first_line(monitor.cache.digest(file_id).title, 40)
-    screen.last_cleared = file_id
+    monitor.note_clear([file_id])
     await screen.order(
         file_id, partial(monitor.machines.clear, [file_id], "monitor"), partial(_show_cleared, screen, what)
     )
@@ -203,9 +203,9 @@ async def clear_all(screen: PanesScreen) -> None:
     file_ids = list(sessions.order)
 
     def carry_out() -> None:
-        screen.last_cleared = max(file_ids, key=machine_of)
+        screen.monitor.note_clear(file_ids)
         job = partial(screen.monitor.machines.clear, file_ids, "monitor")
-        screen.in_background(job, partial(_show_cleared, screen, what), about=screen.last_cleared)
+        screen.in_background(job, partial(_show_cleared, screen, what), about=screen.monitor.last_cleared)
 
     await _confirm(screen, "Clear all", f"Clear {which}{_on_which_machines(file_ids)}? That can be undone.", carry_out)
 
@@ -223,7 +223,7 @@ def undo(screen: PanesScreen) -> None:
         screen.monitor.show_restored(restored)
         screen.app.tell(f"Restored {plural(len(restored), 'session')}." if restored else "The trash is empty.")
 
-    screen.in_background(screen.monitor.machines.undo, show, about=screen.last_cleared)
+    screen.in_background(screen.monitor.machines.undo, show, about=screen.monitor.last_cleared)
 
 
 async def toggle_trash(screen: PanesScreen) -> None:

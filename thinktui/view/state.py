@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from thinktui.core.model.entries import Action, Reply
+from thinktui.core.model.handles import machine_of
 from thinktui.core.model.session import Session
 from thinktui.machines.every import Machines
 from thinktui.settings.commands import ScreenName
@@ -83,6 +84,8 @@ class Monitor:
         """The sessions whose request can be answered from here."""
         self.own_holds: set[str] = set()
         """The holds placed from here, which are released on quitting."""
+        self.last_cleared = ""
+        """A session's handle. An undo waits for the jobs of its machine."""
         self.trouble = ""
         """Why changes to the spool are not being seen; empty while they are."""
         self.was_emptied = False
@@ -195,6 +198,9 @@ class Monitor:
         elif self.tree.file_id in changes.changed and self.listing is self.tree:
             self.show_tree(self.tree)
         self._settle()
+
+    def note_clear(self, handles: list[str]) -> None:
+        self.last_cleared = max(handles, key=machine_of)
 
     def note_own_hold(self, file_id: str) -> None:
         self.own_holds.add(file_id)
