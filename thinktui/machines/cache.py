@@ -221,7 +221,7 @@ class SessionCache:
             return None
         if machine in self.links:
             return self.links[machine]
-        # It has just been removed, and its sessions are about to go.
+        # Either it has just been removed, or the colon is in the name of another program's file here.
         return None if self._folder.stat_of(file_id) else LinkState(trouble="it has been removed")
 
     def _skew_of(self, file_id: str) -> timedelta:

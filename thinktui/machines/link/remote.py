@@ -20,7 +20,7 @@ from thinktui.core.storage.locking import is_locked
 from thinktui.core.storage.spool import FileStat, Spool
 from thinktui.machines.contract import Clearer, Machine, Sent, Trashed
 from thinktui.machines.link import messages
-from thinktui.machines.mirror import Mirror
+from thinktui.machines.mirror import Facts, Mirror
 
 if TYPE_CHECKING:
     from thinktui.clients.contract import Request
@@ -97,7 +97,7 @@ class RemoteMachine(Machine):
 
     def answerable(self, digests: list[Digest]) -> set[str]:
         facts = self.mirror.saved_state().facts
-        return {handle for handle in facts.keys() & {each.id for each in digests} if facts[handle].is_answerable}
+        return {digest.id for digest in digests if facts.get(digest.id, Facts()).is_answerable}
 
     def request(self, digest: Digest, open_calls: list[Action], chosen: int | None) -> "Request":
         from thinktui.machines.link.orders import RemoteRequest
@@ -175,8 +175,7 @@ class RemoteMachine(Machine):
         return handles
 
     def _is_held(self, file_id: str) -> bool:
-        facts = self.mirror.saved_state().facts.get(file_id)
-        return bool(facts and facts.hold)
+        return self.mirror.saved_state().facts.get(file_id, Facts()).hold is not None
 
     def _until_copied(self, file_id: str, size: int) -> None:
         self._until(lambda: (self.mirror.sessions.stat_of(file_id) or FileStat(0, 0)).size >= size)
