@@ -94,7 +94,7 @@ async def test_a_silent_link_dims_its_rows_keeps_the_draft_and_comes_back(far, m
         await user.sees("2 working")
         far.wire("silent")
         far.agent.step(2, "Unheard.")
-        await user.sees("box unreachable", "it does not answer", "1 working")
+        await user.sees("box unreachable", "box:shop · link timed out", "1 working")
         await user.press("]", "r", *"go", "enter")
         await user.sees("Nothing was sent to box", "✎")
         far.wire("up")

@@ -17,14 +17,15 @@ from tests.support import COMMAND, Agent, files_of, run, run_here, run_json, unt
 from tests.transcripts import ClaudeCodeFile
 from thinktui.core.model.entries import SessionKey
 from thinktui.core.model.identity import file_id_of
-from thinktui.machines.link.messages import PIECE_BYTES
+from thinktui.machines.link.messages import PIECE_BYTES, Greeting
+from thinktui.machines.link.mirror_writer import MirrorWriter
 
 
 def test_the_same_id_on_two_machines_is_two_sessions_in_every_reading_command(far, agent):
     agent.step(1, "A private thought.")
     far.agent.step(1, "Over there.")
     assert "Added box: up, with thinktui" in far.add()
-    [there, here] = run_json("ls")
+    [there, here] = sorted(run_json("ls"), key=lambda row: row["machine"] is None)
     assert [(row["machine"], row["status"]) for row in (there, here)] == [("box", "live"), (None, "live")]
     assert there["id"] == f"box:{here['id']}"
     assert "box:shop" in run_here("ls")
@@ -144,6 +145,13 @@ def test_a_clock_that_is_wrong_there_changes_no_age_and_no_deadline(far, ahead):
     assert abs(datetime.fromisoformat(row["updated_at"]).timestamp() - time.time()) < 60
     run_here("hold", "box:job")
     assert [row["status"] for row in far.rows()] == ["held"]
+
+
+def test_the_time_that_a_message_takes_is_not_taken_for_a_wrong_clock(far):
+    far.mirror.root.mkdir(parents=True)
+    writer = MirrorWriter(far.mirror)
+    writer.begin(Greeting("0.4.0", time.time() - 0.005, []))
+    assert far.mirror.saved_state().skew == 0
 
 
 @pytest.mark.parametrize(

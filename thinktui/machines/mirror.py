@@ -19,6 +19,8 @@ from thinktui.core.storage.holds import Hold
 from thinktui.core.storage.spool import PULSE, FileStat, SessionFolder, Spool
 
 CONNECTING = "connecting"
+TIMED_OUT = "link timed out"
+"""Short enough to be whole in a row of the list."""
 _FRESH_SECONDS = 5
 
 
@@ -76,7 +78,7 @@ class Mirror:
         state = self.saved_state()
         if state.trouble or abs(age_of(self.heard)) < _FRESH_SECONDS:
             return state
-        return replace(state, trouble="it does not answer")
+        return replace(state, trouble=TIMED_OUT)
 
     def saved_state(self) -> LinkState:
         with suppress(OSError, *DECODE_ERRORS):

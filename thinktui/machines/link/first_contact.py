@@ -14,6 +14,7 @@ from thinktui.machines.link.messages import LinkError
 from thinktui.machines.link.pipe import NoThinktui, Pipe
 from thinktui.machines.link.remote import RemoteMachine
 from thinktui.machines.link.route import USUAL_FOLDERS, route_to
+from thinktui.machines.mirror import TIMED_OUT
 
 _SECONDS_TO_LOG_IN = 180
 _INSTALL = "uv tool install --force"
@@ -27,7 +28,7 @@ def meet(machine: RemoteMachine, show: Callable[[str], object]) -> None:
     try:
         with Pipe(route_to(machine.mirror, machine.command), show=show) as pipe:
             if not pipe.has_greeted(_SECONDS_TO_LOG_IN):
-                raise LinkError("it does not answer")
+                raise LinkError(TIMED_OUT)
     except NoThinktui as error:
         raise ThinktuiError(f"cannot connect to {machine.name}: {error}. {_how_to_install(machine)}") from None
     except LinkError as error:

@@ -16,7 +16,7 @@ from thinktui.machines.link.messages import Follow, LinkError, Misbehaved, Ping
 from thinktui.machines.link.mirror_writer import MirrorWriter
 from thinktui.machines.link.pipe import Pipe
 from thinktui.machines.link.route import Route, route_to
-from thinktui.machines.mirror import CONNECTING, Mirror, age_of
+from thinktui.machines.mirror import CONNECTING, TIMED_OUT, Mirror, age_of
 from thinktui.machines.saved import saved_machines
 
 _LINGER_SECONDS = 90
@@ -58,7 +58,7 @@ def _follow(pipe: Pipe, mirror: Mirror, writer: MirrorWriter) -> None:
         if not _is_wanted(mirror):
             return
         if time.monotonic() > deadline:
-            raise LinkError("it does not answer")
+            raise LinkError(TIMED_OUT)
     writer.begin(pipe.greeting)
     pipe.send(Follow(have))
     while _is_wanted(mirror):
@@ -69,7 +69,7 @@ def _follow(pipe: Pipe, mirror: Mirror, writer: MirrorWriter) -> None:
                 writer.take(message)
             writer.save()
         if time.monotonic() - pipe.heard_at > _SILENCE_SECONDS:
-            raise LinkError("it does not answer")
+            raise LinkError(TIMED_OUT)
 
 
 def _is_wanted(mirror: Mirror) -> bool:

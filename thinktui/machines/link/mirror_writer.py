@@ -69,7 +69,8 @@ class MirrorWriter:
 
     def begin(self, greeting: Greeting) -> None:
         first_seen = self.state.first_seen or greeting.now
-        self._change(version=one_line(greeting.version), skew=time.time() - greeting.now, first_seen=first_seen)
+        self._change(version=one_line(greeting.version), first_seen=first_seen)
+        self._note_skew(time.time() - greeting.now)
         self.save()
 
     def take(self, message: FromFar) -> None:
@@ -107,14 +108,18 @@ class MirrorWriter:
     def _change(self, **changes: object) -> None:
         self.state, self._is_saved = replace(self.state, **changes), False
 
+    def _note_skew(self, skew: float) -> None:
+        """A small difference is the time that the message took, and would only shuffle two machines' sessions."""
+        if abs(skew - self.state.skew) > _SKEW_WORTH_SAVING:
+            self._change(skew=skew)
+
     def _take_pong(self, pong: Pong) -> None:
         now = time.time()
         sent_at = min(pong.sent_at, now)
         _write(self._mirror.heard, os.O_CREAT, b"")
         os.utime(self._mirror.heard, (sent_at, sent_at))
-        skew = (sent_at + now) / 2 - pong.now
-        if now - sent_at < _QUICK_PING_SECONDS and abs(skew - self.state.skew) > _SKEW_WORTH_SAVING:
-            self._change(skew=skew)
+        if now - sent_at < _QUICK_PING_SECONDS:
+            self._note_skew((sent_at + now) / 2 - pong.now)
         if self.state.trouble:
             self._change(trouble="", failed_at=0, retry_at=0)
 

@@ -11,7 +11,7 @@ from thinktui.machines.link.messages import Deny, Done, Failed, FromFar, LinkErr
 from thinktui.machines.link.parser import arguments_in
 from thinktui.machines.link.pipe import CannotDo, Pipe
 from thinktui.machines.link.route import route_to
-from thinktui.machines.mirror import Mirror
+from thinktui.machines.mirror import TIMED_OUT, Mirror
 
 _CONNECT_SECONDS = 10
 DEADLINE_SECONDS = 3
@@ -70,7 +70,7 @@ def _opened(mirror: Mirror, command: tuple[str, ...]) -> Pipe:
             raise LinkError(trouble)
         pipe = Pipe(route_to(mirror, command))
         if not pipe.has_greeted(_CONNECT_SECONDS):
-            raise LinkError("it does not answer")
+            raise LinkError(TIMED_OUT)
     except LinkError as error:
         if pipe:
             pipe.close()
@@ -95,5 +95,5 @@ def _done(pipe: Pipe, name: str, order: PlainOrder | Deny) -> Done:
 def _result(pipe: Pipe, order: PlainOrder | Show | Deny) -> FromFar:
     pipe.send(replace(order, deadline=pipe.far_now + DEADLINE_SECONDS))
     if (result := pipe.next_message(DEADLINE_SECONDS + _WORK_SECONDS)) is None:
-        raise LinkError("it does not answer")
+        raise LinkError(TIMED_OUT)
     return result
