@@ -14,7 +14,10 @@ from tests.answering.test_requests import Asker, decision
 from tests.hooks.support import ClaudeCode, answer_of
 from tests.support import COMMAND, DEADLINE, run, run_here, run_json, until
 from tests.ui.support import monitoring
+from thinktui.core.model.errors import ThinktuiError
+from thinktui.machines.every import Machines
 from thinktui.machines.link import orders
+from thinktui.machines.local import LocalMachine
 
 pytestmark = pytest.mark.anyio
 needs_sockets = pytest.mark.skipif(os.name != "posix", reason="answers need Unix sockets")
@@ -174,6 +177,17 @@ def test_an_order_that_is_delayed_past_its_deadline_is_not_carried_out(far):
         far.wire("up")
         assert "On box: It came too late, and was not carried out." in said.result()
     assert not far.agent.step(2).messages
+
+
+def test_an_order_is_given_up_as_soon_as_its_machine_counts_as_unreachable(far, spool, monkeypatch):
+    far.agent.step()
+    far.add()
+    [file_id] = far.mirror.sessions.ids()
+    monkeypatch.setattr(orders, "_CONNECT_SECONDS", 2 * DEADLINE)
+    far.wire("silent")
+    machine = Machines(LocalMachine(spool.root)).of(file_id)
+    with ThreadPoolExecutor() as pool, pytest.raises(ThinktuiError, match="Nothing was sent to box: link timed out"):
+        pool.submit(machine.release, file_id).result(DEADLINE)
 
 
 def test_an_order_whose_link_is_cut_may_have_arrived(far):

@@ -1,5 +1,7 @@
 """Sends an order with a deadline on the far end's clock. We wait well past that, so none begins after we give up."""
 
+import time
+
 from msgspec.structs import replace
 
 from thinktui.clients.contract import Request
@@ -14,6 +16,7 @@ from thinktui.machines.link.route import route_to
 from thinktui.machines.mirror import TIMED_OUT, Mirror
 
 _CONNECT_SECONDS = 10
+_GLANCE_SECONDS = 0.2
 DEADLINE_SECONDS = 3
 _WORK_SECONDS = 6
 """An order that is begun at its deadline may still wait for a lock, and then for a client."""
@@ -63,19 +66,25 @@ class RemoteRequest(Request):
 
 
 def _opened(mirror: Mirror, command: tuple[str, ...]) -> Pipe:
-    """While the mirror is stale, the user cannot know what they would be acting on."""
-    pipe = None
+    pipe, deadline = None, time.monotonic() + _CONNECT_SECONDS
     try:
-        if trouble := mirror.state().trouble:
-            raise LinkError(trouble)
+        _refuse_if_stale(mirror)
         pipe = Pipe(route_to(mirror, command))
-        if not pipe.has_greeted(_CONNECT_SECONDS):
-            raise LinkError(TIMED_OUT)
+        while not pipe.has_greeted(_GLANCE_SECONDS):
+            _refuse_if_stale(mirror)
+            if time.monotonic() > deadline:
+                raise LinkError(TIMED_OUT)
     except LinkError as error:
         if pipe:
             pipe.close()
         raise ThinktuiError(f"Nothing was sent to {mirror.name}: {error}.") from None
     return pipe
+
+
+def _refuse_if_stale(mirror: Mirror) -> None:
+    """The user cannot know what they would be acting on."""
+    if trouble := mirror.state().trouble:
+        raise LinkError(trouble)
 
 
 def _done(pipe: Pipe, name: str, order: PlainOrder | Deny) -> Done:
