@@ -177,6 +177,26 @@ def test_opencodes_export_is_imported(home, encoding):
     assert "cut off" in run_here("import", home / "export.json", status=1)
 
 
+@pytest.mark.parametrize("client", ["opencode", "gemini"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_document_is_imported_in_whatever_order_its_keys_are(home, client, order):
+    words = "Fix it. " * 500 + "Now."
+    if client == "opencode":
+        prompt = {"parts": [{"type": "text", "text": words}], "info": {"id": "m1", "role": "user"}}
+        document = {"info": {"id": "ses_1", "directory": "/shop"}, "messages": [prompt]}
+    else:
+        document = {"sessionId": "1", "projectHash": "1", "messages": [{"id": "u", "type": "user", "content": words}]}
+    (home / "saved.json").write_text(json.dumps(dict(list(document.items())[::order]), indent=2))
+    run_here("import", home / "saved.json")
+    assert outline() == [("prompt", words)]
+
+
+def test_a_spool_file_is_not_taken_for_opencodes_export_by_its_words(agent, spool):
+    for number in (1, 2):
+        agent.step(number, "info", session_id="ses_1")
+    assert "Imported 2 thoughts" in run_here("import", spool.sessions.path(spool.sessions.ids()[0]))
+
+
 def gemini_call(call_id, command, status, output=""):
     result = [{"functionResponse": {"response": {"output": output}}}]
     call = {
@@ -204,6 +224,13 @@ def test_calls_without_ids_are_paired_with_the_transcripts_by_name_arguments_and
     client.stop()
     run_here("sync")
     assert states() == [("make", "failed"), ("make", "ok"), ("make", "ok")]
+
+
+def test_geminis_lines_are_imported_as_lines_though_one_holds_a_list_of_messages(home):
+    prompt = {"id": "u", "type": "user", "content": "Fix it."}
+    log(home / "saved.jsonl", {"sessionId": "1", "projectHash": "1"}, {"$set": {"messages": []}}, prompt)
+    run_here("import", home / "saved.jsonl")
+    assert outline() == [("prompt", "Fix it.")]
 
 
 def test_an_old_session_of_gemini_and_its_resumed_copy_are_one(home, shop):

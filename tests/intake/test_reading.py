@@ -237,7 +237,7 @@ def test_a_line_that_is_still_being_written_waits_for_its_end(kind, shop):
         saved.path.write_bytes(whole[:end])
         run_here("sync")
     saved.path.write_bytes(whole[:-20])
-    assert "cut off" in run_here("import", saved.path)
+    assert "1 unfinished last line" in run_here("import", saved.path)
     saved.path.write_bytes(whole)
     assert "damaged" not in run_here("sync")
     assert (outline(), actions()[0]["state"]) == (TURN, "failed")

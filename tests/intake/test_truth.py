@@ -97,6 +97,29 @@ def test_a_verdict_needs_evidence_and_doctor_notices_when_there_is_none(shop, ou
     assert ("codex 0.999.0: in its recent transcripts, 1 of 1 result" in doctor) == (state == "unknown")
 
 
+def test_a_record_of_an_unknown_kind_is_counted_once(kind, shop):
+    saved = kind(shop)
+    saved.prompt("Fix it.")
+    call = saved.call("make")
+    saved.write(type="hologram")
+    assert "1 unknown record" in run_here("sync")
+    saved.result(call)
+    assert "unknown" not in run_here("sync")
+
+
+def test_import_says_what_it_did_not_take_of_a_transcript_and_its_sub_agents(shop):
+    saved, helper, locked = (ClaudeCodeFile(shop, agent=agent) for agent in (None, "helper", "locked"))
+    saved.turn()
+    helper.turn()
+    for each in (saved, helper):
+        each.write(type="hologram")
+    with helper.path.open("a") as file:
+        file.write("junk\n")
+    locked.path.mkdir()
+    said = run_here("import", saved.path)
+    assert "passed over 1 damaged line, 2 unknown records, 1 unreadable transcript" in said
+
+
 def test_a_call_in_a_script_that_codex_refuses_is_shown(shop):
     saved = CodexFile(shop)
     saved.prompt("Clean up.")

@@ -7,6 +7,7 @@ import click
 
 from thinktui import clients
 from thinktui.cli.common import emit, machines_option, named_session, say, session_argument, spool_option
+from thinktui.cli.syncing import shortfalls
 from thinktui.core.model.entries import Reported
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.core.model.identity import Project
@@ -75,11 +76,5 @@ def import_command(machine: LocalMachine, file: str) -> None:
 
 def _what_came_of(tally: Tally) -> str:
     what = f"Imported {plural(tally.stored, 'event')} as" if tally.stored else "Nothing new for"
-    notes = []
-    if tally.cleared:
-        notes.append(f"{plural(tally.cleared, 'event')} left out, from before the session was cleared")
-    if tally.damaged:
-        notes.append(f"{plural(tally.damaged, 'damaged line')} skipped")
-    if tally.is_cut_off:
-        notes.append("the last line is cut off")
+    notes = shortfalls(tally)
     return f"{what} {tally.file_id} ({'; '.join(notes)})" if notes else f"{what} {tally.file_id}"

@@ -14,7 +14,7 @@ from thinktui.core.model.text import one_line, plural
 from thinktui.machines import transcripts
 from thinktui.machines.contract import SessionCache
 from thinktui.machines.local import LocalMachine
-from thinktui.machines.transcripts import Outcome
+from thinktui.machines.transcripts import Outcome, Tally
 from thinktui.settings.config import Config
 
 _PROBLEMS_LISTED = 10
@@ -64,25 +64,37 @@ def follow_if_asked(machine: LocalMachine, sessions: SessionCache, stop: Event) 
 def _report(client: Client, outcomes: list[Outcome]) -> list[str]:
     if not outcomes:
         return [f"{client.name}: no recent transcripts in {client.transcripts.watched()[0]}"]
-    tallies = [outcome.tally for outcome in outcomes if outcome.tally]
-    stored = sum(each.stored for each in tallies)
-    sessions = {each.file_id for each in tallies if each.stored}
+    total, sessions = Tally(), set()
+    for tally in filter(None, (outcome.tally for outcome in outcomes)):
+        total.include(tally)
+        if tally.stored:
+            sessions.add(tally.file_id)
     problems = [
         f"Passed over {outcome.transcript.source.path}: {outcome.problem}" for outcome in outcomes if outcome.problem
     ]
-    counts = (
-        (sum(not (outcome.tally or outcome.problem) for outcome in outcomes), "unchanged transcript"),
-        (sum(each.cleared for each in tallies), "cleared event"),
-        (sum(each.damaged for each in tallies), "damaged line"),
-        (sum(each.is_cut_off for each in tallies), "unfinished last line"),
-        (len(problems), "unreadable transcript"),
-    )
+    total.unreadable += len(problems)
+    unchanged = sum(not (outcome.tally or outcome.problem) for outcome in outcomes)
     parts = [
         f"found {plural(len(outcomes), 'transcript')}",
-        f"stored {plural(stored, 'event')} in {plural(len(sessions), 'session')}" if stored else "nothing new",
+        f"stored {plural(total.stored, 'event')} in {plural(len(sessions), 'session')}" if sessions else "nothing new",
+        *shortfalls(total, unchanged),
     ]
+    return [f"{client.name}: {'; '.join(parts)}", *problems[:_PROBLEMS_LISTED]]
+
+
+def shortfalls(tally: Tally, unchanged: int = 0) -> list[str]:
+    """What was not stored, or not understood."""
+    counts = (
+        (unchanged, "unchanged transcript"),
+        (tally.cleared, "cleared event"),
+        (tally.damaged, "damaged line"),
+        (tally.unknown_records, "unknown record"),
+        (tally.cut_off, "unfinished last line"),
+        (tally.unreadable, "unreadable transcript"),
+    )
+    parts = []
     if passed := ", ".join(plural(count, noun) for count, noun in counts if count):
         parts.append(f"passed over {passed}")
-    if unknown := sum(each.not_understood for each in tallies):
-        parts.append(f"{plural(unknown, 'result')} not understood, and shown as unknown")
-    return [f"{client.name}: {'; '.join(parts)}", *problems[:_PROBLEMS_LISTED]]
+    if tally.unknown_results:
+        parts.append(f"{plural(tally.unknown_results, 'result')} not understood, and shown as unknown")
+    return parts

@@ -22,6 +22,7 @@ _LARGEST_DOCUMENT = 64 * 1024 * 1024
 _OPENING_LINES = 200
 _REREAD_BYTES = 2_000_000
 _CHECKED_BYTES = 1024
+_END_BYTES = 2000
 
 
 class LinesReading(Reading):
@@ -80,7 +81,9 @@ class LinesReading(Reading):
                     elif events:
                         yield from keyed(events, self._key_of(line, data, end))
                 else:
-                    self.unknown_results.clear()  # They were counted the last time.
+                    # They were counted the last time.
+                    self.unknown_records.clear()
+                    self.unknown_results.clear()
                 if self.is_settled:
                     resume, carried = end, self.carried.copy()
             self.place = [resume, done, _check(file, done), carried]
@@ -203,11 +206,12 @@ def document_in(path: str) -> Json:
     return document
 
 
-def begins_with(path: str, *words: str) -> bool:
-    """Whether its start has them all."""
+def ends_of(path: str) -> bytes:
+    """Its start and its end. A document's small members are in those, in whatever order its keys are."""
     with open(open_regular(path), "rb") as file:
-        start = file.read(2000)
-    return all(word.encode() in start for word in words)
+        start = file.read(_END_BYTES)
+        file.seek(max(len(start), os.fstat(file.fileno()).st_size - _END_BYTES))
+        return start + file.read(_END_BYTES)
 
 
 def lines_with(path: str, wanted: str, before: int = sys.maxsize) -> Iterator[Json]:

@@ -25,16 +25,28 @@ _HOOKS_REACH_BYTES = 30_000_000
 
 
 class Tally:
-    """What came of reading a transcript."""
+    """What came of reading a transcript, or several."""
 
     def __init__(self, file_id: str = "") -> None:
         self.file_id = file_id
         self.found = 0
         """Prompts, calls and words. Each is then stored, or was there already, or is counted as cleared."""
-        self.stored = self.cleared = self.damaged = self.not_understood = 0
-        self.is_cut_off = self.is_a_chore = False
+        self.stored = self.cleared = self.damaged = self.unknown_records = self.unknown_results = 0
+        self.cut_off = self.unreadable = 0
+        """How many transcripts are."""
+        self.is_a_chore = False
         self.is_empty = False
         """It was read from its start, and nothing was found."""
+
+    def include(self, other: Tally) -> None:
+        self.found += other.found
+        self.stored += other.stored
+        self.cleared += other.cleared
+        self.damaged += other.damaged
+        self.unknown_records += other.unknown_records
+        self.unknown_results += other.unknown_results
+        self.cut_off += other.cut_off
+        self.unreadable += other.unreadable
 
 
 class Stretch:
@@ -119,13 +131,14 @@ class Stretch:
         reading, memory = self._reading, conversation.memory
         tally.found += sum(item.is_entry for item in self._found)
         tally.damaged += reading.damaged
-        tally.not_understood += sum(reading.unknown_results.values())
+        tally.unknown_records += sum(reading.unknown_records.values())
+        tally.unknown_results += sum(reading.unknown_results.values())
         tally.is_a_chore = tally.is_a_chore or reading.is_a_chore
         conversation.workplace().secrets.remember(self._workplace.secrets.hashes)
         if self._filled:
             conversation.bookmark.gaps.remove(vars(self._filled))
             return
-        conversation.bookmark, tally.is_cut_off = self._bookmark, reading.is_cut_off
+        conversation.bookmark, tally.cut_off = self._bookmark, int(reading.is_cut_off)
         memory.context_tokens = reading.context_tokens or memory.context_tokens
 
     def _without_cleared(self, found: list[Found], stored: Stored, bookmark: Bookmark, tally: Tally) -> list[Found]:

@@ -1,7 +1,6 @@
 """Reading the transcripts of this machine's clients into its spool."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from threading import Event
 
 from thinktui import clients
@@ -61,6 +60,8 @@ def import_transcript(machine: LocalMachine, copy: str, original: str) -> Tally 
     if tally.is_empty:
         raise NothingInIt(f"it is a transcript of {client.name}, but {NOTHING_IN_IT}")
     for source in sources[1:]:
-        with suppress(OSError):
-            tally.stored += sync.bring_in(Transcript(client, source)).stored
+        try:
+            tally.include(sync.bring_in(Transcript(client, source)))
+        except OSError:
+            tally.unreadable += 1
     return tally

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from thinktui.clients.contract import Origin, Reading, Rewritten, Source
 from thinktui.clients.events import Began, Call, Ended, Event, Json, Marked, Prompted, Rewound, Spoke, Titled
 from thinktui.clients.gemini.calls import call_of, result_of, users_words
-from thinktui.clients.json_lines import LinesReading, LinesTranscripts, begins_with, document_in, keyed, lines_with
+from thinktui.clients.json_lines import LinesReading, LinesTranscripts, document_in, ends_of, keyed, lines_with
 from thinktui.clients.payloads import items, label, member, members, moment, number, result_text, text
 from thinktui.core.files import read_regular
 
@@ -107,7 +107,8 @@ class _Document(_Reading):
     """A place is how many messages are done. The model's last may still get its calls."""
 
     def origin(self) -> Origin | None:
-        if not begins_with(self.source.path, '"sessionId"', '"projectHash"'):
+        ends = ends_of(self.source.path)
+        if not (b'"sessionId"' in ends and b'"projectHash"' in ends):
             return None
         return self.origin_in([document_in(self.source.path)])
 
@@ -130,9 +131,13 @@ def _folder_of(project: str) -> str:
 
 
 def _is_a_document(source: Source) -> bool:
-    return source.original.endswith(".json") or (
-        source.path != source.original and begins_with(source.path, '"messages"')
-    )
+    if source.original.endswith(".json"):
+        return True
+    if source.path == source.original:
+        return False
+    # An imported file may have any name. A file of lines begins with a whole header.
+    first_line = ends_of(source.path).lstrip().partition(b"\n")[0].rstrip()
+    return b'"messages"' in first_line or not first_line.endswith(b"}")
 
 
 class _Transcripts(LinesTranscripts):

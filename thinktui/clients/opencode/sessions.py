@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from thinktui.clients.contract import Origin, Reading, Source
 from thinktui.clients.events import Event, Json
-from thinktui.clients.json_lines import begins_with, document_in
+from thinktui.clients.json_lines import document_in, ends_of
 from thinktui.clients.opencode.database import opened
 from thinktui.clients.opencode.messages import Messages
 from thinktui.clients.payloads import items, label, member, members, moment_in_ms, number, text
@@ -41,7 +41,9 @@ def recent(path: str, since: float) -> Iterator[Source]:
 
 
 def exported(path: str) -> list[Source]:
-    if not begins_with(path, '"info"', '"ses_') or begins_with(path, '"thinktui-export"'):
+    ends = ends_of(path)
+    is_ours = b'"thinktui-export"' in ends or ends.startswith(b'{"kind"')
+    if is_ours or not (b'"info"' in ends and b'"ses_' in ends):
         return []
     if not (name := label(document_in(path), "info", "id")):
         return []
