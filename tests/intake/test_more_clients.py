@@ -197,6 +197,14 @@ def test_a_spool_file_is_not_taken_for_opencodes_export_by_its_words(agent, spoo
     assert "Imported 2 thoughts" in run_here("import", spool.sessions.path(spool.sessions.ids()[0]))
 
 
+def test_a_transcript_that_only_looks_like_another_clients_is_imported(home):
+    prompt = {"role": "user", "content": 'Why is "ses_1" slow?', "level": "info"}
+    header = {"type": "session", "version": 3, "id": "first", "cwd": "/shop"}
+    log(home / "saved.jsonl", header, {"type": "message", "id": "a", "message": prompt})
+    run_here("import", home / "saved.jsonl")
+    assert [row["client"] for row in listed()] == ["pi"]
+
+
 def gemini_call(call_id, command, status, output=""):
     result = [{"functionResponse": {"response": {"output": output}}}]
     call = {

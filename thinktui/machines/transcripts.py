@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from threading import Event
 
 from thinktui import clients
+from thinktui.clients import Client
+from thinktui.clients.contract import Source
 from thinktui.core.model.errors import ThinktuiError
 from thinktui.intake.reader import Tally
 from thinktui.intake.sync import NOTHING_IN_IT, Outcome, Sync, Transcript, recent
@@ -47,14 +49,9 @@ def follow(
 
 def import_transcript(machine: LocalMachine, copy: str, original: str) -> Tally | None:
     """None if it is no client's. Its sub-agents' come with it, where they lie beside it."""
-    for client in clients.with_history().values():
-        try:
-            if sources := client.transcripts.in_file(copy, original):
-                break
-        except OSError as error:
-            raise NothingInIt(f"it begins as a transcript of {client.name}, but {error}") from None
-    else:
+    if (found := _transcripts_in(copy, original)) is None:
         return None
+    client, sources = found
     sync = Sync(machine.spool)
     tally = sync.bring_in(Transcript(client, sources[0]))
     if tally.is_empty:
@@ -65,3 +62,17 @@ def import_transcript(machine: LocalMachine, copy: str, original: str) -> Tally 
         except OSError:
             tally.unreadable += 1
     return tally
+
+
+def _transcripts_in(copy: str, original: str) -> tuple[Client, list[Source]] | None:
+    """A file may look like one client's and be another's, so a failure counts only if no client takes it."""
+    problems = []
+    for client in clients.with_history().values():
+        try:
+            if sources := client.transcripts.in_file(copy, original):
+                return client, sources
+        except OSError as error:
+            problems.append(f"it looks like a transcript of {client.name}, but {error}")
+    if problems:
+        raise NothingInIt(problems[0])
+    return None
