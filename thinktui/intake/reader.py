@@ -187,8 +187,10 @@ def _with_thoughts_settled(found: list[Found], recorder: Recorder, stored: Store
     from thinktui.intake.thoughts import StoredThoughts
 
     thoughts = stored.thoughts if stored else StoredThoughts(conversation.spool.root)
-    dated = [(item.line, item.at or time.time()) for item in unsure if item.kind == "thought"]
-    new = {line["id"] for line in thoughts.new_among(dated, stored.file_ids if stored else conversation.reachable_ids)}
+    file_ids = stored.file_ids if stored else conversation.reachable_ids
+    candidates = (item for item in unsure if item.kind == "thought")
+    dated = [(item.line, item.at or time.time()) for item in candidates]
+    new = {line["id"] for line in thoughts.new_among(dated, file_ids)}
     known = set()
     for item in unsure:
         if item.kind != "thought" or item.line["id"] in new:

@@ -141,7 +141,8 @@ class Sync:
                 else:
                     misses, has_read_on = misses + 1, False
                 stretch = None if has_read_on else self._next_stretch(conversation, transcript.source)
-        tally.is_empty = is_first_reading and not (tally.found or misses or tally.is_a_chore)
+        is_read_whole = is_first_reading and not misses
+        tally.is_empty = is_read_whole and not (tally.found or tally.is_a_chore)
         return tally
 
     def _next_stretch(self, conversation: Conversation, source: Source) -> Stretch | None:

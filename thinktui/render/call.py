@@ -51,7 +51,8 @@ def draw_call(row: Row, width: int, query: Query | None = None) -> Block[Line]:
 
 def _sections(action: Action, is_held: bool, width: int, query: Query | None) -> Iterator[Section]:
     # For an edit that was made, the diff is all there is to say, and the pane may be small.
-    is_plain = action.state == "ok" and (action.files or action.todos) and action.category != "shell"
+    has_changes = bool(action.files or action.todos)
+    is_plain = has_changes and action.state == "ok" and action.category != "shell"
     if is_plain and action.recommended is None and not action.answered_by:
         yield _asked_for(action, width, query)
     else:

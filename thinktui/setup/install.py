@@ -89,10 +89,14 @@ def hooked_clients() -> list[str]:
 
 def present_clients() -> list[str]:
     """Those with hooks whose folder or program is on this machine."""
-    able = (client for client in map(client_named, CLIENT_NAMES) if client.hooks)
-    return [
-        client.name for client in able if client.is_present or shutil.which(clients.named(client.name).hooks.program)
-    ]
+    present = []
+    for client in map(client_named, CLIENT_NAMES):
+        if not client.hooks:
+            continue
+        program = clients.named(client.name).hooks.program
+        if client.is_present or shutil.which(program):
+            present.append(client.name)
+    return present
 
 
 def _attempt(role: Role, part: Part, server: Launch | None) -> Outcome:

@@ -111,7 +111,9 @@ def _take_texts(edit: Edit, call: Call, result: object) -> None:
     if isinstance(before, str) and after is not None:
         edit.before, edit.after = before, after
     elif hunks:
-        given = "".join(piece for pair in edit.replacements for piece in pair) or edit.after or ""
+        given = "".join(old + new for old, new in edit.replacements)
+        if not given:
+            given = edit.after or ""
         edit.after, edit.diff = None, _diff_of(hunks)
         # Only spaces in what the model wrote show that the patch's spaces are no tabs.
         edit.is_inexact = "\t" in given or ("  " not in given and bool(re.search(r"(?m)^.  ", edit.diff)))

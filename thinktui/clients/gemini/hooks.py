@@ -24,9 +24,11 @@ def _call_in(payload: Json) -> Call:
 
 def _after_tool(payload: Json) -> list[Event]:
     response = payload.get("tool_response")
-    error = text(response, "error", "message") or (member(response, "error") and "It failed.") or ""
+    error = ""
+    if member(response, "error"):
+        error = text(response, "error", "message") or "It failed."
     output = result_text(member(response, "llmContent"))
-    ended = result_of(_call_in(payload), output, str(error), member(response, "returnDisplay"))
+    ended = result_of(_call_in(payload), output, error, member(response, "returnDisplay"))
     if ended.state == "unknown":
         return [ended, Marked("interrupted")]
     ended.takes_message = not error  # Beside an error, it sends the model nothing else.

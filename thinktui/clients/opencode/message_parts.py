@@ -75,7 +75,9 @@ def _take_patch(edit: Edit, patch: str) -> None:
     """For its own screen it takes off the indent that all the lines of a diff share. The call's text may tell which."""
     head, found, hunks = patch.partition("\n@@")
     lines = hunks.split("\n")
-    asked = [line for pair in edit.replacements for piece in pair for line in piece.split("\n")[1:]]
+    asked: list[str] = []
+    for old, new in edit.replacements:
+        asked += old.split("\n")[1:] + new.split("\n")[1:]
     asked += (line[1:] for line in edit.diff.split("\n") if line.startswith(("+", "-")))
     shown = {line[1:].strip(): line[1:] for line in lines if line.startswith(("+", "-", " "))}
     known = max((line for line in asked if line.strip() in shown), key=lambda line: len(line.strip()), default="")

@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -164,7 +164,6 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
     words = (entry for entry in reversed(entries.values()) if is_news(entry))
     name, todos = last.session.name, activity.todos.get(None, ())
     calls = [entry for entry in entries.values() if isinstance(entry, Action)]
-    since_commit = takewhile(lambda call: not call.commits, reversed(calls))
     risky = (call for call in reversed(calls) if call.discards_in)
     in_this_turn = (call for call in risky if call.seq in turn.entries)
     discards = (call for call in in_this_turn if call.state != "skipped")
@@ -210,18 +209,23 @@ def digest_of(file_id: str, session: Session, modified: datetime) -> Digest:
         files_changed=len(outcome.files),
         plan=progress(todos),
         doing=next((one_line(item.text) for item in todos if item.state == "in_progress"), ""),
-        uncommitted={
-            file.absolute: call.created_at.timestamp()
-            for call in since_commit
-            if call.state == "ok"
-            for file in call.files
-            if file.absolute
-        },
+        uncommitted=_uncommitted(calls),
         is_closed=activity.is_closed,
         discard=next((Discard(call.discards_in, call.subject, call.created_at.timestamp()) for call in discards), None),
         skipped=session.skipped(),
         word_times=tuple(entry.created_at.timestamp() for entry in islice(words, MOST_UNREAD)),
     )
+
+
+def _uncommitted(calls: list[Action]) -> dict[str, float]:
+    """By its absolute path, when each file was first edited since the last commit."""
+    edited_at: dict[str, float] = {}
+    for call in reversed(calls):
+        if call.commits:
+            break
+        if call.state == "ok":
+            edited_at |= {file.absolute: call.created_at.timestamp() for file in call.files if file.absolute}
+    return edited_at
 
 
 def _in_a_line(entry: Entry) -> str:

@@ -73,10 +73,12 @@ def _is_within(place: str, other: str) -> bool:
 
 
 def _selects(scope: _Scope, name: str) -> bool:
-    if "/" in name or ".py" in name:
-        is_in_place = not scope.places or any(_is_within(name, place) or place in name for place in scope.places)
+    if any(place in name for place in scope.places):
+        is_in_place = True
+    elif "/" in name or ".py" in name:
+        is_in_place = not scope.places or any(_is_within(name, place) for place in scope.places)
     else:
-        is_in_place = any(place in name for place in scope.places) or bool(scope.filters)
+        is_in_place = bool(scope.filters)
     return is_in_place and all(_matches(each, name) for each in scope.filters)
 
 

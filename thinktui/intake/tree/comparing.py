@@ -30,7 +30,8 @@ class Comparison:
         old, new = self._old.files, self._new.files
         listed = {path for path in old.keys() | new.keys() if old.get(path) != new.get(path)}
         committed = self._changed_between_heads()
-        paths = sorted(listed | {path for path in committed if path not in old or path not in new})
+        dirty_both_times = old.keys() & new.keys()
+        paths = sorted(listed | (set(committed) - dirty_both_times))
         before = old | self._at(self._base, [path for path in paths if path not in old])
         after = new | self._at(self._new.head, [path for path in paths if path not in new])
         filtered = self._filtered(paths)
@@ -126,9 +127,11 @@ def _differ(before: State, after: State) -> bool:
 def _is_of_the_tree(path: str, top: str) -> bool:
     """Git does not follow a link, nor look into its own folder."""
     found = find_repository(os.path.dirname(path))
+    if not found or found[0] != top:
+        return False
     inner = os.path.relpath(path, top)
     is_linked = os.path.realpath(path) != os.path.join(os.path.realpath(top), inner)
-    return bool(found and found[0] == top) and not is_linked and not inner.startswith(".git" + os.sep)
+    return not is_linked and not inner.startswith(".git" + os.sep)
 
 
 def _time_of(path: str) -> float:
