@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from tests.hooks.support import Gemini, Opencode, actions, answer_of, listed, outline, start_hook
+from tests.hooks.support import Gemini, Opencode, actions, answer_of, listed, outline, start_hook, timeline
 from tests.support import run_here, run_json
 from tests.transcripts import ClaudeCodeFile
 from thinktui.clients.opencode.database import opened
@@ -285,6 +285,52 @@ def test_copilots_requests_statuses_and_denials_come_from_its_transcript(home, s
     run_here("sync")
     assert states() == [("old", "failed"), ("odd", "unknown"), ("rm", "skipped")]
     assert [words for kind, words in outline() if kind == "prompt"] == ["Fix it.", "No."]
+
+
+class CopilotWithAHelper:
+    """Its main agent has been prompted and has started a sub-agent, and none of that is saved yet."""
+
+    def __init__(self, home, folder):
+        self.path, self.folder = home / ".copilot/session-state/first/events.jsonl", folder
+        self.save("", "session.start", sessionId="first", context={"cwd": str(folder)})
+        self.hook("", "userPromptSubmitted", prompt="Fix it.")
+        self.hook("helper", "userPromptSubmitted", prompt="Count.")
+
+    def save(self, agent, kind, **data):
+        log(self.path, {"type": kind, "data": data} | ({"agentId": agent} if agent else {}))
+
+    def hook(self, agent, name, **fields):
+        event = {"sessionId": agent or "first", "cwd": str(self.folder), **fields}
+        if agent:
+            event |= {"agentId": agent, "parentAgentId": "first"}
+        answer_of(start_hook("copilot", "--event", name, data=json.dumps(event).encode()))
+
+    def catch_up(self, reader):
+        self.save("", "user.message", content="Fix it.")
+        self.save("", "assistant.message", content="Looking.", toolRequests=[{}])
+        self.save("helper", "assistant.message", content="Counting.", toolRequests=[{}])
+        self.save("", "user.message", content="Be quick.", delivery="steering")
+        self.hook(reader, "preToolUse", toolName="bash", toolArgs={"command": "ls"})
+
+
+def speakers(session="last"):
+    return [(entry["thought"], entry.get("agent", "")) for entry in timeline(session)]
+
+
+@pytest.mark.parametrize("reader", ["", "helper"])
+def test_a_line_of_a_shared_transcript_is_its_own_agents_whoever_reads_it(home, shop, reader):
+    CopilotWithAHelper(home, shop).catch_up(reader)
+    copied = [("Looking.", ""), ("Counting.", "helper"), ("Be quick.", "")]
+    assert speakers() == [("Fix it.", ""), *copied, ("bash ls", reader)]
+
+
+@pytest.mark.parametrize("reader", ["", "helper"])
+def test_a_line_of_a_shared_transcript_goes_to_its_own_agents_session(home, shop, reader):
+    client = CopilotWithAHelper(home, shop)
+    client.hook("helper", "preToolUse", toolName="thinktui-think", toolArgs={"thought": "Hm.", "session_id": "count"})
+    client.catch_up(reader)
+    words = {row["name"]: [words for kind, words in outline(row["id"]) if kind != "action"] for row in listed()}
+    assert words == {"default": ["Fix it.", "Looking.", "Be quick."], "count": ["Counting."]}
 
 
 def test_another_programs_event_in_copilots_hooks_is_passed_over(spool):

@@ -158,6 +158,8 @@ class Transcripts:
 
     has_history = False
     """`sync` can find them, with no hook to name them."""
+    are_shared_by_agents = False
+    """A sub-agent has none of its own. Its events are among its parent's, each with its `agent`."""
 
     def watched(self) -> list[str]:
         """The folders in which they lie, whether or not those exist."""

@@ -31,6 +31,10 @@ class Found:
         return self.line["kind"]
 
     @property
+    def agent(self) -> str:
+        return self.line["by"].get("agent", "")
+
+    @property
     def call_id(self) -> str:
         return self.line["by"].get("call_id", "") if self.kind == "action" else ""
 

@@ -7,6 +7,7 @@ has, so a reading that is repeated, as after a crash, is harmless.
 from __future__ import annotations
 
 import time
+from itertools import groupby
 
 from thinktui.clients.contract import Reading, Rewritten, Source
 from thinktui.intake.bookmark import Bookmark, Gap
@@ -96,10 +97,11 @@ class Stretch:
             found = self._without_cleared(found, stored, conversation.bookmark, tally)
             found = stored.new_among(found, conversation.bookmark.made_at)
         found = joined(_with_thoughts_settled(found, recorder, stored))
+        add = _add_as_each_agent if self._transcripts.are_shared_by_agents else _add
         if stored is None:
-            _add(recorder, found, self._scope, tally)
+            add(recorder, found, self._scope, tally)
         elif found := stored.worth_storing(found):
-            _add(recorder, found, self._scope, tally)
+            add(recorder, found, self._scope, tally)
             stored.finish(recorder, max(item.at for item in found))
         tally.file_id = conversation.file_id
 
@@ -151,7 +153,7 @@ class Stretch:
 
 
 def read_for_a_hook(recorder: Recorder, scope: Scope) -> None:
-    """What its event does not tell. The lines wait in the recorder."""
+    """What its event does not tell. The lines may wait in the recorder."""
     conversation = recorder.conversation
     bookmark, source = conversation.bookmark, conversation.source
     if not bookmark.hooked_since:
@@ -198,6 +200,20 @@ def _with_thoughts_settled(found: list[Found], recorder: Recorder, stored: Store
         elif not is_our_server_here:
             known.add(item)
     return [item for item in found if item not in known]
+
+
+def _add_as_each_agent(recorder: Recorder, found: list[Found], scope: Scope, tally: Tally) -> None:
+    """Any agent's hook may be the one to read a line, which must take neither its name nor its session."""
+    origin = recorder.conversation.origin
+    reader = origin.agent
+    recorder.store()
+    try:
+        for agent, run in groupby(found, lambda item: item.agent):
+            origin.agent, its_own = agent, list(run)
+            _add(recorder, its_own, scope, tally)
+            recorder.store(max(item.at for item in its_own) if scope.has_past else 0)
+    finally:
+        origin.agent = reader
 
 
 def _add(recorder: Recorder, found: list[Found], scope: Scope, tally: Tally) -> None:

@@ -158,6 +158,7 @@ def _title_beside(transcript: str) -> Titled | None:
 
 class _Transcripts(LinesTranscripts):
     has_history, reading = True, _Reading
+    are_shared_by_agents = True
     patterns = ("*/events.jsonl",)
 
     def watched(self) -> list[str]:
