@@ -10,7 +10,8 @@ from thinktui.machines import WHAT_IS_STORED
 from thinktui.render.spans import Line, wrap
 from thinktui.settings.config import KeyMap
 from thinktui.view.listing import Results
-from thinktui.view.state import Monitor, SyncState
+from thinktui.view.state import Monitor
+from thinktui.view.sync_state import SyncState
 
 _SEARCH_TERMS = (
     ('pool "a phrase"', "every word, in any case"),

@@ -10,6 +10,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
 from typing import Generic, Literal, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
+
+from thinktui.view.listing import Listing
 
 LineT = TypeVar("LineT")
 Anchor = Literal["top item", "cursor", "start"]
@@ -286,3 +289,20 @@ class Scroller:
         ):
             return index + 1, 0
         return index, max(0, lines)
+
+
+class Scrolls:
+    """A list keeps its position for as long as it exists, and a text until another takes its pane."""
+
+    def __init__(self) -> None:
+        self.sessions, self.text = Scroller(), Scroller()
+        self._subject: Hashable = None
+        self._lists: WeakKeyDictionary[Listing, Scroller] = WeakKeyDictionary()
+
+    def of(self, listing: Listing) -> Scroller:
+        return self._lists.setdefault(listing, Scroller())
+
+    def of_text(self, subject: Hashable) -> Scroller:
+        if subject != self._subject:
+            self._subject, self.text = subject, Scroller()
+        return self.text

@@ -2,9 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -20,8 +18,9 @@ from thinktui.view.layout import Box, Layout, PaneName
 from thinktui.view.listing import Listing, Results
 from thinktui.view.modes import MODES, Jump, Mode, Modes, Visit
 from thinktui.view.rows import Row
-from thinktui.view.scroller import Anchor, Scroller
+from thinktui.view.scroller import Anchor, Scrolls
 from thinktui.view.session_list import SessionList, TrashList
+from thinktui.view.sync_state import SyncState
 from thinktui.view.tree_view import TreeView
 from thinktui.view.unread import Unread
 
@@ -29,37 +28,6 @@ from thinktui.view.unread import Unread
 LINGER_SECONDS = 2.0
 # How long the session list may read before the screen is painted again.
 CATCH_UP_SECONDS = 0.015
-
-
-class Scrolls:
-    """A list keeps its position for as long as it exists, and a text until another takes its pane."""
-
-    def __init__(self) -> None:
-        self.sessions, self.text = Scroller(), Scroller()
-        self._subject: Hashable = None
-        self._lists: WeakKeyDictionary[Listing, Scroller] = WeakKeyDictionary()
-
-    def of(self, listing: Listing) -> Scroller:
-        return self._lists.setdefault(listing, Scroller())
-
-    def of_text(self, subject: Hashable) -> Scroller:
-        if subject != self._subject:
-            self._subject, self.text = subject, Scroller()
-        return self.text
-
-
-@dataclass
-class SyncState:
-    """How the reading of the clients' transcripts stands."""
-
-    is_on: bool = False
-    on_offer: dict[str, int] = field(default_factory=dict)
-    """By client, how many recent conversations it would find."""
-    to_read: int = 0
-    hooked: list[str] = field(default_factory=list)
-    """The clients whose hooks are installed."""
-    present: list[str] = field(default_factory=list)
-    """Those that are on this machine. Both are only looked up for the empty screen."""
 
 
 class Monitor:
